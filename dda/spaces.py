@@ -1,0 +1,102 @@
+"""A space is a finite sequence of difficulties that a director chooses from."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from invaders.game import PARAMETERS, BadInput, Difficulty
+from invaders.game.errors import unknown
+from invaders.game.jit import Floats
+
+Space = Sequence[Difficulty]
+
+MAX_SPACE = 50_000
+
+# What `full` covers: the games worth playing.
+RANGES = {
+    "nr_enemies_rows": (3, 6),
+    "nr_enemies_cols": (8, 12),
+    "dual_bullets_after": (0, 3000),
+    "enemy_shoot_interval": (40, 180),
+    "enemy_movement_speed_x": (5, 50),
+    "enemy_movement_speed_y": (10, 35),
+    "enemy_starting_height": (65, 135),
+    "enemy_bullet_speed": (2, 8),
+    "regen_blockers": (0, 1),
+    "enemy_move_interval": (30, 100),
+    "players_lives": (2, 6),
+}
+_LOW, _HIGH = np.array(list(RANGES.values())).T
+_FULL_SIZE = 4096
+_LATTICE = 649  # the Korobov generator that spreads this many points most evenly (least P2)
+
+
+def grid(**values: Sequence[Any]) -> tuple[Difficulty, ...]:
+    """Every combination of the given values; other parameters keep their defaults."""
+    size = functools.reduce(lambda product, axis: product * len(axis), values.values(), 1)
+    check_size(size)
+    return tuple(
+        Difficulty.from_mapping(dict(zip(values, point, strict=True)))
+        for point in itertools.product(*values.values())
+    )
+
+
+def check_size(size: int) -> None:
+    if not 0 < size <= MAX_SPACE:
+        raise BadInput(f"a space holds 1 to {MAX_SPACE:,} difficulties, not {size:,}")
+
+
+def from_unit(point: ArrayLike) -> Difficulty:
+    """The difficulty at a point of the unit cube over `RANGES`."""
+    values = np.clip(_LOW + np.floor(np.asarray(point) * (_HIGH - _LOW + 1)), _LOW, _HIGH)
+    return Difficulty(*values.astype(int).tolist())
+
+
+def coordinates(space: Space) -> Floats:
+    """A row per difficulty and a column per entry of `RANGES`, from -1 to 1 over its range."""
+    values = np.array([difficulty.values() for difficulty in space]).reshape(-1, len(PARAMETERS))
+    scaled: Floats = 2 * (values[:, : len(RANGES)] - _LOW) / (_HIGH - _LOW) - 1
+    return scaled
+
+
+def _full() -> tuple[Difficulty, ...]:
+    # Integer arithmetic, so that no library's update can move a point.
+    strides = [pow(_LATTICE, axis, _FULL_SIZE) for axis in range(len(RANGES))]
+    points = np.outer(np.arange(1, _FULL_SIZE), strides) % _FULL_SIZE / _FULL_SIZE
+    return (Difficulty(), *map(from_unit, points))
+
+
+_grid3 = functools.partial(grid, enemy_shoot_interval=(40, 80, 120))
+_grid9 = functools.partial(_grid3, players_lives=(3, 4, 5))
+_grid81 = functools.partial(
+    _grid9, enemy_move_interval=(90, 60, 40), enemy_movement_speed_x=(10, 30, 50)
+)
+
+
+class _Spaces(Mapping[str, tuple[Difficulty, ...]]):
+    """The named spaces, each built when it is first asked for."""
+
+    def __init__(self, **builders: Callable[[], tuple[Difficulty, ...]]) -> None:
+        self._builders = {name: functools.cache(build) for name, build in builders.items()}
+
+    def __getitem__(self, name: str) -> tuple[Difficulty, ...]:
+        return self._builders[name]()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._builders)
+
+    def __len__(self) -> int:
+        return len(self._builders)
+
+
+SPACES = _Spaces(grid3=_grid3, grid9=_grid9, grid81=_grid81, full=_full)
+
+
+def named_space(name: str) -> tuple[Difficulty, ...]:
+    if name.lower() not in SPACES:
+        raise unknown("space", name, SPACES)
+    return SPACES[name.lower()]

@@ -1,0 +1,18 @@
+"""The game. Only `draw` and `sound` import pygame, and they are not imported here."""
+
+from invaders.game.difficulty import LIMITS, PARAMETERS, Difficulty
+from invaders.game.errors import BadInput
+from invaders.game.game import Game, Input, Trace
+from invaders.game.metrics import METRICS, Metrics
+
+__all__ = [
+    "LIMITS",
+    "METRICS",
+    "PARAMETERS",
+    "BadInput",
+    "Difficulty",
+    "Game",
+    "Input",
+    "Metrics",
+    "Trace",
+]

@@ -1,0 +1,45 @@
+"""The one error for bad input, and the ways of wording it that every folder shares."""
+
+import difflib
+import importlib
+import os
+import sys
+from collections.abc import Iterable
+from types import ModuleType
+from typing import Any
+
+
+class BadInput(ValueError):
+    """Something the user can put right. The message is one line: the cause, then the fix."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> BadInput:
+    options = list(known)
+    if nearest := difflib.get_close_matches(name.lower(), options, n=1):
+        return BadInput(f"unknown {kind} {name!r}; did you mean {nearest[0]!r}?")
+    return BadInput(f"unknown {kind} {name!r}; choose from {', '.join(options)}")
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise BadInput(
+            f"{error.name} is missing; install the {extra!r} extra: "
+            f'pip install "invaders-dda[{extra}]"'
+        ) from error
+
+
+def import_own(spec: str) -> Any:
+    """The object that a user names as `module:Name`, looked for in the current folder too."""
+    module, _, name = spec.partition(":")
+    if os.curdir not in sys.path:
+        sys.path.append(os.curdir)
+    try:
+        return getattr(importlib.import_module(module), name)
+    except Exception as error:  # importing runs the user's code, which may raise anything
+        raise BadInput(
+            f"cannot load {spec!r} ({type(error).__name__}: {error}); "
+            "give module:Class, with the module in this folder or on PYTHONPATH"
+        ) from error

@@ -1,0 +1,62 @@
+"""Compilation by numba, with a cache that cannot go stale, and records that mypy can check."""
+
+import contextlib
+import functools
+import hashlib
+import inspect
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, cast, get_args, get_origin, get_type_hints
+
+import numba
+import numpy as np
+import platformdirs
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Records = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def inlined(function: Function) -> Function:
+    """Compile a function into the compiled functions that call it."""
+    return cast(Function, numba.njit(function, error_model="numpy", forceinline=True))
+
+
+def compiled(function: Function, nogil: bool = False) -> Function:
+    """Compile a function that Python calls, and keep the result on disk."""
+    dispatcher = numba.njit(function, error_model="numpy", nogil=nogil)
+    elsewhere = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(cache_folder(Path(inspect.getfile(function)).parent))
+    with contextlib.suppress(RuntimeError):  # no folder is writable: compile on every run
+        dispatcher.enable_caching()
+    numba.config.CACHE_DIR = elsewhere
+    return cast(Function, dispatcher)
+
+
+def threadable(function: Function) -> Function:
+    """As `compiled`, for long calls: other threads run meanwhile."""
+    return compiled(function, nogil=True)
+
+
+@functools.cache
+def cache_folder(package: Path) -> Path:
+    """numba misses changes to a callee in another file, so the folder is named by the sources."""
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    for source in sorted({*package.glob("*.py"), *Path(__file__).parent.glob("*.py")}):
+        digest.update(source.read_bytes())
+    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("invaders-dda")
+    return Path(root, digest.hexdigest()[:16])
+
+
+def record_dtype(described: type) -> np.dtype[Any]:
+    """The record that a class annotates: an int64 per number, `Annotated[Ints, n]` per array."""
+    fields: list[Any] = []
+    for name, hint in get_type_hints(described, include_extras=True).items():
+        if get_origin(hint) is Annotated:
+            fields.append((name, np.int64, get_args(hint)[1]))
+        else:
+            fields.append((name, np.int64 if hint in (int, bool) else record_dtype(hint)))
+    return np.dtype((np.record, fields))

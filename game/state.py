@@ -1,0 +1,65 @@
+"""Everything that a game is at one tick: a flat record of integers."""
+
+from typing import Annotated, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from invaders.game import field
+from invaders.game.difficulty import PARAMETERS, Difficulty
+from invaders.game.jit import Ints, Records, record_dtype
+from invaders.game.metrics import METRICS, Metrics
+
+GONE = -1
+
+
+class State(Protocol):
+    metrics: Metrics  # these two come first, so that they can be sliced
+    difficulty: Difficulty
+    counter: int  # the random stream
+    over: int
+    held: int  # the input of the tick before
+    pause: int  # ticks until the next wave
+
+    ship_x: int
+    respawn: int  # ticks until the ship is back
+    shot_y: int  # of the volley in flight, or GONE
+    shot_x: Annotated[Ints, 2]  # or GONE
+
+    wave_x: int  # of the top left place in the grid, living or not
+    wave_y: int
+    direction: int
+    marches: int
+    march_wait: int
+    aliens: Annotated[Ints, field.MAX_COLUMNS]  # per column, a bit per living row
+    first_column: int  # the bounds of the living
+    last_column: int
+    lowest_row: int
+
+    mystery_x: int
+    mystery_direction: int  # 0 while it is away
+    mystery_wait: int
+
+    cover: Annotated[Ints, field.WIDTH // field.CELL]  # per column of cells, a bit per standing row
+
+    bomb_wait: int
+    bombs: int  # how many places of the three arrays are in use
+    bomb_x: Annotated[Ints, field.MAX_BOMBS]
+    bomb_y: Annotated[Ints, field.MAX_BOMBS]
+    bomb_dropped: Annotated[Ints, field.MAX_BOMBS]  # the tick
+
+
+STATE = record_dtype(State)
+
+
+def blank_states(parameters: ArrayLike) -> Records:
+    """States that `rules.start` can begin, one for each row of difficulty parameters."""
+    rows = np.asarray(parameters)
+    states = np.zeros((len(rows), STATE.itemsize // 8), np.int64)
+    states[:, len(METRICS) : len(METRICS) + len(PARAMETERS)] = rows
+    return states.view(STATE)[:, 0]
+
+
+def metric_rows(states: Records) -> Ints:
+    """A live view of the states' metrics: a row per state, a column per metric."""
+    return states.view(np.int64).reshape(len(states), -1)[:, : len(METRICS)]

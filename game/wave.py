@@ -1,0 +1,169 @@
+"""The aliens' part of the rules. It is as fixed as the rest: see `rules`."""
+
+from invaders.game import field as f
+from invaders.game.chance import roll
+from invaders.game.jit import inlined
+from invaders.game.state import GONE, State
+
+
+@inlined
+def column_x(s: State, column: int) -> int:
+    return s.wave_x + column * f.COLUMN_PITCH
+
+
+@inlined
+def row_y(s: State, row: int) -> int:
+    return s.wave_y + row * f.ROW_PITCH
+
+
+@inlined
+def lowest(rows: int) -> int:
+    """The lowest living row of a column's bits."""
+    row = 0
+    while rows > 1:
+        rows >>= 1
+        row += 1
+    return row
+
+
+@inlined
+def place_wave(s: State) -> None:
+    rows, columns = s.difficulty.nr_enemies_rows, s.difficulty.nr_enemies_cols
+    for column in range(columns):
+        s.aliens[column] = (1 << rows) - 1
+    s.first_column, s.last_column, s.lowest_row = 0, columns - 1, rows - 1
+    s.wave_x = (f.WIDTH - (columns - 1) * f.COLUMN_PITCH - f.ALIEN_WIDTH) // 2
+    s.wave_y = s.difficulty.enemy_starting_height + (s.metrics.round_reached - 1) * f.ROUND_DROP
+    s.direction = 1
+    s.metrics.enemies_left = rows * columns
+    s.metrics.enemies_seen += rows * columns
+    s.march_wait = march_interval(s)
+    s.bomb_wait = s.difficulty.enemy_shoot_interval
+    _settle(s)
+
+
+@inlined
+def march_interval(s: State) -> int:
+    """Ticks between steps, which shrink with the wave."""
+    alive = s.metrics.enemies_left
+    whole = s.difficulty.nr_enemies_rows * s.difficulty.nr_enemies_cols
+    sixths = 1 if alive == 1 else 6 if 2 * alive > whole else 4 if 5 * alive > whole else 2
+    return max((s.difficulty.enemy_move_interval * sixths + 3) // 6, 1)
+
+
+@inlined
+def stride_fits(s: State, shift: int) -> bool:
+    """Whether every living alien stays on the field when the wave moves by `shift`."""
+    return (
+        column_x(s, s.first_column) + shift >= f.LEFT_EDGE
+        and column_x(s, s.last_column) + f.ALIEN_WIDTH + shift <= f.RIGHT_EDGE
+    )
+
+
+@inlined
+def march(s: State) -> None:
+    s.march_wait -= 1
+    if s.march_wait:
+        return
+    s.march_wait = march_interval(s)
+    s.marches += 1
+    shift = s.direction * s.difficulty.enemy_movement_speed_x
+    if stride_fits(s, shift):
+        s.wave_x += shift
+    else:
+        s.wave_y += s.difficulty.enemy_movement_speed_y
+        s.direction = -s.direction
+    _settle(s)
+
+
+@inlined
+def drop_bomb(s: State) -> None:
+    s.bomb_wait -= 1
+    if s.bomb_wait:
+        return
+    s.bomb_wait = s.difficulty.enemy_shoot_interval
+    column = nth_living_column(s, roll(s, living_columns(s)))
+    s.bomb_x[s.bombs] = column_x(s, column) + (f.ALIEN_WIDTH - f.SHOT_WIDTH) // 2
+    s.bomb_y[s.bombs] = row_y(s, lowest(s.aliens[column])) + f.ALIEN_HEIGHT - f.SHOT_HEIGHT
+    s.bomb_dropped[s.bombs] = s.metrics.game_ticks
+    s.bombs += 1
+    s.metrics.enemies_shots_fired += 1
+
+
+@inlined
+def living_columns(s: State) -> int:
+    count = 0
+    for column in range(s.first_column, s.last_column + 1):
+        count += s.aliens[column] != 0
+    return count
+
+
+@inlined
+def nth_living_column(s: State, nth: int) -> int:
+    for column in range(s.first_column, s.last_column):
+        nth -= s.aliens[column] != 0
+        if nth < 0:
+            return column
+    return s.last_column
+
+
+@inlined
+def alien_at(s: State, x: int, y: int) -> tuple[int, int]:
+    """The column and row of the lowest alien that a shot at (x, y) touches; else GONE twice."""
+    across, down = x + f.SHOT_WIDTH - 1 - s.wave_x, y + f.SHOT_HEIGHT - 1 - s.wave_y
+    if y >= row_y(s, s.lowest_row) + f.ALIEN_HEIGHT or across < 0 or down < 0:
+        return GONE, GONE
+    column = across // f.COLUMN_PITCH
+    if column > s.last_column or x >= column_x(s, column) + f.ALIEN_WIDTH:
+        return GONE, GONE
+    bottom = down // f.ROW_PITCH
+    for row in (bottom, max(bottom - 1, 0)):  # a shot is longer than the gap between rows
+        if s.aliens[column] >> row & 1 and y < row_y(s, row) + f.ALIEN_HEIGHT:
+            return column, row
+    return GONE, GONE
+
+
+@inlined
+def kill_alien(s: State, column: int, row: int) -> None:
+    s.aliens[column] ^= 1 << row
+    s.metrics.enemies_killed += 1
+    s.metrics.enemies_left -= 1
+    s.metrics.score += (s.difficulty.nr_enemies_rows - row) * f.ROW_POINTS
+    if not s.metrics.enemies_left:
+        return  # the distance stays that of this last alien
+    while not s.aliens[s.first_column]:
+        s.first_column += 1
+    while not s.aliens[s.last_column]:
+        s.last_column -= 1
+    rows = 0
+    for other in range(s.first_column, s.last_column + 1):
+        rows |= s.aliens[other]
+    s.lowest_row = lowest(rows)
+    _measure_distance(s)
+
+
+@inlined
+def _measure_distance(s: State) -> None:
+    s.metrics.distance_between_aliens_and_player = f.HEIGHT - row_y(s, s.lowest_row)
+
+
+@inlined
+def _settle(s: State) -> None:
+    """What follows from the wave's new place: crushed cover, or the invasion."""
+    _measure_distance(s)
+    bottom = row_y(s, s.lowest_row) + f.ALIEN_HEIGHT
+    if bottom > f.COVER_Y:
+        for column in range(s.first_column, s.last_column + 1):
+            for row in range(s.lowest_row + 1):
+                if s.aliens[column] >> row & 1:
+                    _crush_cover(s, column_x(s, column), row_y(s, row))
+    if bottom >= f.SHIP_Y:
+        s.metrics.dead_by_invasion = s.over = 1
+
+
+@inlined
+def _crush_cover(s: State, x: int, y: int) -> None:
+    for row in range(f.COVER_ROWS):
+        if -f.ALIEN_HEIGHT < y - (f.COVER_Y + row * f.CELL) < f.CELL:
+            for column in range(x // f.CELL, (x + f.ALIEN_WIDTH - 1) // f.CELL + 1):
+                s.cover[column] &= ~(1 << row)

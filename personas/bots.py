@@ -1,0 +1,244 @@
+"""The three ways of playing, compiled. A bot reads only what the screen shows."""
+
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from invaders.game import field as f
+from invaders.game import rules
+from invaders.game.chance import roll, scramble
+from invaders.game.game import log_tick
+from invaders.game.jit import Ints, Records, compiled, inlined, record_dtype, threadable
+from invaders.game.state import GONE, State
+from invaders.game.wave import (
+    column_x,
+    living_columns,
+    lowest,
+    march_interval,
+    nth_living_column,
+    row_y,
+    stride_fits,
+)
+
+STYLES = ("beginner", "safe", "advanced")
+BEGINNER, SAFE, ADVANCED = range(len(STYLES))
+CERTAIN = 1_000_000  # shares are integers, in millionths
+
+SPELL = 30  # ticks of attention, or of lapse, at a stretch
+LOOK_AHEAD = 20  # a bomb is a threat this many ticks before it lands
+BERTH = 5  # px that a dodge leaves between ship and bomb
+FLANK_PULL = 100  # px that the advanced bot will travel to get half a column further out
+CENTRING = (f.SHIP_WIDTH - f.ALIEN_WIDTH) // 2
+COVER_DETOUR = 400  # px that a bot will travel for a shot that its cover does not block
+SLIP_UNIT = 16  # `aim_error` is in sixteenths of a pixel
+OWN_STREAM = 0x5DEECE66D1234567
+
+
+class Mind(Protocol):
+    style: int
+    dodge: int
+    aim_error: int
+    lapse: int
+    reaction: int
+    spray: int
+
+    counter: int  # the random stream
+    eye: int  # decides which bombs are noticed
+    spell: int  # ticks left of this spell
+    lapsing: int
+    spraying: int
+    rest: int  # ticks until the next target is picked
+    column: int  # the target, or GONE
+    slip: int  # this shot's error, in px
+    aimed_at: int  # the march step that `goal` allows for
+    goal: int  # where the ship is heading
+
+
+MIND = record_dtype(Mind)
+
+
+@inlined
+def _wake(mind: Mind, seed: int) -> None:
+    mind.counter = seed ^ OWN_STREAM
+    mind.eye = roll(mind, 2**30)
+    mind.column = GONE
+    mind.goal = f.SHIP_START
+    mind.rest = mind.reaction
+
+
+@inlined
+def _decide(s: State, mind: Mind) -> int:
+    if not mind.spell:
+        mind.spell = SPELL
+        mind.lapsing = roll(mind, CERTAIN) < mind.lapse
+        mind.spraying = mind.spray and roll(mind, CERTAIN) < mind.spray
+    mind.spell -= 1
+    if mind.lapsing or s.respawn or s.pause:
+        return 0
+    keys = _attack(s, mind) | f.FIRE * mind.spraying
+    return _evade(s, mind, keys) if mind.dodge else keys
+
+
+@inlined
+def _attack(s: State, mind: Mind) -> int:
+    """Rest, pick a target, get under it, fire; and again."""
+    if mind.rest:
+        mind.rest -= 1
+        return _towards(s, mind.goal)
+    if mind.column == GONE or not s.aliens[mind.column]:
+        spread = 2 * mind.aim_error + 1
+        mind.slip = (roll(mind, spread) + roll(mind, spread) - spread + 1) // SLIP_UNIT
+        _pick_target(s, mind)
+    elif mind.aimed_at != s.marches:
+        if mind.style == BEGINNER:
+            _aim(s, mind, mind.column)
+        else:
+            _pick_target(s, mind)
+    keys = _towards(s, mind.goal)
+    if keys or s.shot_y != GONE:
+        return keys
+    mind.column = GONE
+    mind.rest = mind.reaction
+    if mind.style == ADVANCED and _blocked(s, s.ship_x):
+        return 0
+    if mind.style == SAFE:
+        mind.goal = _shelter(s)
+    return f.FIRE
+
+
+@inlined
+def _towards(s: State, goal: int) -> int:
+    gap = goal - s.ship_x
+    return f.RIGHT * (gap > f.SHIP_SPEED // 2) + f.LEFT * (gap < -(f.SHIP_SPEED // 2))
+
+
+@inlined
+def _pick_target(s: State, mind: Mind) -> None:
+    if mind.style == BEGINNER:
+        _aim(s, mind, nth_living_column(s, roll(mind, living_columns(s))))
+        return
+    best, least = s.first_column, 2**30
+    for column in range(s.first_column, s.last_column + 1):
+        if s.aliens[column]:
+            under = _under(s, column)
+            cost = abs(under - s.ship_x)
+            if mind.style == ADVANCED:  # a narrow wave turns less often, so it comes down later
+                cost -= FLANK_PULL * abs(2 * column - s.first_column - s.last_column)
+            if cost < least:
+                cost += COVER_DETOUR * _blocked(s, under)
+            if cost < least:
+                best, least = column, cost
+    _aim(s, mind, best)
+
+
+@inlined
+def _under(s: State, column: int) -> int:
+    return min(max(column_x(s, column) - CENTRING, f.LEFT_EDGE), f.SHIP_MAX_X)
+
+
+@inlined
+def _blocked(s: State, ship_x: int) -> bool:
+    """Whether a volley from here would be spent on the ship's own cover."""
+    spread = f.DUAL_SPREAD if s.metrics.score >= s.difficulty.dual_bullets_after else 0
+    middle = ship_x + f.SHIP_WIDTH // 2
+    return s.cover[(middle - spread) // f.CELL] | s.cover[(middle + spread) // f.CELL] != 0
+
+
+@inlined
+def _aim(s: State, mind: Mind, column: int) -> None:
+    goal = _under(s, column) + mind.slip
+    if mind.style == ADVANCED:
+        goal += _lead(s, column, goal)
+    mind.column, mind.aimed_at = column, s.marches
+    mind.goal = min(max(goal, f.LEFT_EDGE), f.SHIP_MAX_X)
+
+
+@inlined
+def _lead(s: State, column: int, goal: int) -> int:
+    """How far the wave will march, by its beat, while the ship gets there and the shot rises."""
+    rise = (f.SHIP_Y - f.ALIEN_HEIGHT - row_y(s, lowest(s.aliens[column]))) // f.SHOT_SPEED
+    ticks = rise + abs(goal - s.ship_x) // f.SHIP_SPEED - s.march_wait
+    shift, stride = 0, s.direction * s.difficulty.enemy_movement_speed_x
+    while ticks >= 0:
+        if stride_fits(s, shift + stride):
+            shift += stride
+        else:
+            stride = -stride
+        ticks -= march_interval(s)
+    return shift
+
+
+@inlined
+def _shelter(s: State) -> int:
+    """The nearest place under standing cover; where the ship is, if there is none."""
+    here = (s.ship_x + f.SHIP_WIDTH // 2) // f.CELL
+    for away in range(f.COVER_PITCH // f.CELL):
+        for side in (-1, 1):
+            cell = here + side * away
+            if 2 <= cell < len(s.cover) - 2 and s.cover[cell] and s.cover[cell + 2 * side]:
+                return (cell + 2 * side) * f.CELL - (f.SHIP_WIDTH - f.CELL) // 2
+    return s.ship_x
+
+
+@inlined
+def _evade(s: State, mind: Mind, keys: int) -> int:
+    """Overrule `keys` where they would leave the ship under a bomb that was noticed."""
+    horizon = f.SHIP_Y - LOOK_AHEAD * s.difficulty.enemy_bullet_speed
+    for bomb in range(s.bombs):
+        x, y, dropped = s.bomb_x[bomb], s.bomb_y[bomb], s.bomb_dropped[bomb]
+        if y < horizon:
+            continue
+        offset = s.ship_x + f.MUZZLE - x
+        reach = (f.SHIP_WIDTH + f.SHOT_WIDTH) // 2 + BERTH
+        if (
+            abs(offset) > reach + f.SHIP_SPEED
+            or s.metrics.game_ticks - dropped < mind.reaction
+            or scramble(mind.eye + dropped, CERTAIN) >= mind.dodge
+            or (y < f.COVER_Y and s.cover[x // f.CELL])
+        ):
+            continue
+        go_right = (
+            offset > 0 and x < f.SHIP_MAX_X - f.SHOT_WIDTH
+        ) or x < f.LEFT_EDGE + f.SHIP_WIDTH
+        if abs(offset) <= reach:
+            return keys & f.FIRE | (f.RIGHT if go_right else f.LEFT)
+        keys &= ~(f.LEFT if offset > 0 else f.RIGHT)
+    return keys
+
+
+@compiled
+def wake(minds: Records, seed: int) -> None:
+    _wake(minds[0], seed)
+
+
+@compiled
+def decide(states: Records, minds: Records) -> int:
+    return _decide(states[0], minds[0])
+
+
+@threadable
+def play_out(states: Records, minds: Records, seeds: Ints) -> None:
+    """Play each blank state to its end."""
+    for game in range(len(states)):
+        s, mind = states[game], minds[game]
+        rules.start(s, seeds[game])
+        _wake(mind, seeds[game])
+        while not s.over:
+            rules.step(s, _decide(s, mind))
+
+
+@threadable
+def play_logged(
+    states: Records, minds: Records, row: Ints, inputs: NDArray[np.uint8], log: NDArray[np.int32]
+) -> int:
+    """Play on until the game ends or the log is full. Returns the ticks played."""
+    s, mind = states[0], minds[0]
+    tick = 0
+    while tick < len(inputs) and not s.over:
+        keys = _decide(s, mind)
+        rules.step(s, keys)
+        inputs[tick] = keys
+        log_tick(row, log, tick)
+        tick += 1
+    return tick

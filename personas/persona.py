@@ -1,0 +1,123 @@
+"""A persona is a way of playing plus a taste."""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from invaders.game import METRICS, BadInput, Difficulty, Game, Metrics, Trace
+from invaders.game.chance import check_seed
+from invaders.game.errors import unknown
+from invaders.game.jit import Ints, Records
+from invaders.game.state import blank_states, metric_rows
+from invaders.personas import bots
+
+Taste = Callable[[Metrics], Any]
+Pilot = Callable[[Game], int]  # gives the input for a game's next tick
+
+SKILL_LIMITS = {"dodge": 1, "lapse": 1, "spray": 1, "aim_error": 400, "reaction": 600}
+_BATCH = 1024  # games whose states are in memory at once
+_STRETCH = 2**14  # ticks
+
+
+@dataclass(frozen=True)
+class Persona:
+    """`style` is one of `bots.STYLES`, or your own: called with a game's seed, it gives a `Pilot`.
+
+    The skills apply to the built-in styles. `dodge` is the share of bombs noticed,
+    `aim_error` the largest miss in px, `lapse` the share of time spent doing nothing,
+    `reaction` the ticks that it takes to notice a bomb or to pick the next target, and `spray`
+    the share of time with fire simply held down.
+    """
+
+    name: str
+    style: str | Callable[[int], Pilot]
+    taste: Taste
+    dodge: float = 0.0
+    aim_error: float = 0.0
+    lapse: float = 0.0
+    reaction: int = 10
+    spray: float = 0.0
+
+    def __post_init__(self) -> None:
+        if isinstance(self.style, str) and self.style not in bots.STYLES:
+            raise unknown("style", self.style, bots.STYLES)
+        for skill, most in SKILL_LIMITS.items():
+            if not 0 <= getattr(self, skill) <= most:
+                raise BadInput(f"{skill} must be from 0 to {most}, not {getattr(self, skill)!r}")
+
+    def likes(self, metrics: Metrics) -> bool:
+        return bool(self.taste(metrics))
+
+    def play(self, difficulty: Difficulty, seed: int) -> Metrics:
+        """The final metrics of one game."""
+        finals = self.play_rows(np.array([difficulty.values()]), np.array([check_seed(seed)]))
+        return Metrics(*finals[0].tolist())
+
+    def play_many(self, difficulties: Sequence[Difficulty], seeds: Ints) -> Ints:
+        """Final metrics as (difficulty, game, metric), for seeds as (difficulty, game)."""
+        parameters = np.array([difficulty.values() for difficulty in difficulties])
+        finals = self.play_rows(parameters.repeat(seeds.shape[1], 0), seeds.ravel())
+        return finals.reshape(*seeds.shape, len(METRICS))
+
+    def play_rows(self, parameters: Ints, seeds: Ints) -> Ints:
+        """A row of final metrics for each row of difficulty parameters and its seed."""
+        finals = np.empty((len(seeds), len(METRICS)), np.int64)
+        if isinstance(self.style, str):
+            for first in range(0, len(seeds), _BATCH):
+                batch = slice(first, first + _BATCH)
+                states = blank_states(parameters[batch])
+                bots.play_out(states, self._minds(len(states)), seeds[batch])
+                finals[batch] = metric_rows(states)
+        else:
+            for row, seed in enumerate(seeds):
+                for trace in self.play_logged(Game(Difficulty(*parameters[row]), seed)):
+                    finals[row] = trace.metrics[-1]
+        return finals
+
+    def play_logged(self, game: Game) -> Iterator[Trace]:
+        """Play a new game to its end, and give its ticks a stretch at a time."""
+        if isinstance(self.style, str):
+            mind = self._woken(game.seed)
+            while not game.over:
+                trace = Trace.empty(_STRETCH)
+                ticks = bots.play_logged(game.states, mind, game.metric_row, *trace)
+                game.over = bool(game.state.over)
+                yield trace.cut(0, ticks)
+        else:
+            pilot = self.style(game.seed)
+            while not game.over:
+                trace, ticks = Trace.empty(_STRETCH), 0
+                while ticks < _STRETCH and not game.over:
+                    keys = pilot(game)
+                    game.step(keys)
+                    trace.inputs[ticks], trace.metrics[ticks] = keys, game.metric_row
+                    ticks += 1
+                yield trace.cut(0, ticks)
+
+    def pilot(self, seed: int) -> Pilot:
+        """Tick by tick, the inputs that `play` would give with this seed."""
+        if not isinstance(self.style, str):
+            return self.style(seed)
+        mind = self._woken(seed)
+        return lambda game: bots.decide(game.states, mind)
+
+    def _woken(self, seed: int) -> Records:
+        mind = self._minds(1)
+        bots.wake(mind, seed)
+        return mind
+
+    def _minds(self, count: int) -> Records:
+        return self._mind.repeat(count)
+
+    @functools.cached_property
+    def _mind(self) -> Records:
+        mind = np.zeros(1, bots.MIND)
+        mind["style"] = bots.STYLES.index(str(self.style))
+        for share in ("dodge", "lapse", "spray"):
+            mind[share] = round(getattr(self, share) * bots.CERTAIN)
+        mind["aim_error"] = round(self.aim_error * bots.SLIP_UNIT)
+        mind["reaction"] = self.reaction
+        return mind

@@ -1,0 +1,111 @@
+"""Families of taste for simulated players. A family draws its thresholds, and gives a taste.
+
+Each taste combines its conditions with `&`, so it also judges a `Metrics` that holds arrays.
+"""
+
+from collections.abc import Callable
+
+from numpy.random import Generator
+
+from invaders.personas.persona import Taste
+
+Family = Callable[[Generator], Taste]
+
+
+def progress(rng: Generator) -> Taste:
+    score = rng.uniform(300, 3000)
+    return lambda m: m.score >= score
+
+
+def winning(rng: Generator) -> Taste:
+    score = rng.uniform(0, 3500)
+    return lambda m: (m.won == 1) & (m.score >= score)
+
+
+def challenge(rng: Generator) -> Taste:
+    lives, score = rng.integers(1, 4), rng.uniform(500, 2500)
+    return lambda m: (m.lives_lost >= lives) & (m.score >= score)
+
+
+def close_calls(rng: Generator) -> Taste:
+    near, lives, score = rng.uniform(200, 400), rng.integers(3), rng.uniform(500, 2500)
+    return lambda m: (
+        (m.distance_between_aliens_and_player < near) & (m.lives_lost >= lives) & (m.score > score)
+    )
+
+
+def calm(rng: Generator) -> Taste:
+    far, reached = rng.uniform(300, 480), rng.integers(1, 3)
+    return lambda m: (m.distance_between_aliens_and_player >= far) & (m.round_reached >= reached)
+
+
+def pace(rng: Generator) -> Taste:
+    kills_a_minute = rng.uniform(30, 100)
+    return lambda m: (
+        (m.enemies_killed * 60_000 >= kills_a_minute * m.time_elapsed) & (m.score > 200)
+    )
+
+
+def length(rng: Generator) -> Taste:
+    shortest = rng.uniform(25_000, 110_000)
+    longest = shortest * rng.uniform(1.4, 2.2)
+    return lambda m: (m.time_elapsed >= shortest) & (m.time_elapsed <= longest)
+
+
+def not_trivial(rng: Generator) -> Taste:
+    """Wants to get far, and is bored by a game that ends with lives to spare."""
+    kills, spare = rng.uniform(25, 80), rng.integers(1, 3)
+    return lambda m: (m.enemies_killed >= kills) & (m.lives_left <= spare)
+
+
+def under_fire(rng: Generator) -> Taste:
+    bombs = rng.uniform(25, 80)
+    return lambda m: m.enemies_shots_fired >= bombs
+
+
+def trigger_happy(rng: Generator) -> Taste:
+    shots = rng.uniform(80, 240)
+    return lambda m: m.shots_fired >= shots
+
+
+def quick_finish(rng: Generator) -> Taste:
+    longest = rng.uniform(45_000, 100_000)
+    return lambda m: (m.round_reached >= 2) & (m.time_elapsed <= longest)
+
+
+def sheltered(rng: Generator) -> Taste:
+    share = rng.uniform(0.15, 0.45)
+    return lambda m: (m.ticks_behind_cover >= share * m.game_ticks) & (m.score >= 500)
+
+
+def marksman(rng: Generator) -> Taste:
+    accuracy = rng.uniform(0.4, 0.7)
+    return lambda m: (m.enemies_killed >= accuracy * m.shots_fired) & (m.enemies_killed >= 20)
+
+
+def duellist(rng: Generator) -> Taste:
+    parried = rng.integers(2, 7)
+    return lambda m: m.enemy_bullets_killed >= parried
+
+
+def unscathed(rng: Generator) -> Taste:
+    lives, kills = rng.integers(3), rng.uniform(15, 50)
+    return lambda m: (m.lives_lost <= lives) & (m.enemies_killed >= kills)
+
+
+def cliffhanger(rng: Generator) -> Taste:
+    """Likes to lose with the wave all but cleared."""
+    left = rng.integers(5, 20)
+    return lambda m: (m.won == 0) & (m.enemies_left <= left)
+
+
+def _named(*families: Family) -> dict[str, Family]:
+    return {family.__name__: family for family in families}
+
+
+# Models are trained on the first group. Settings that deal with strange tastes are tuned on the
+# second. The third is for evaluation only.
+TRAINING = _named(progress, winning, challenge, close_calls, calm, pace, length, not_trivial)
+TUNING = _named(under_fire, trigger_happy, quick_finish, sheltered)
+UNSEEN = _named(marksman, duellist, unscathed, cliffhanger)
+FAMILIES = TRAINING | TUNING | UNSEEN
