@@ -1,0 +1,18 @@
+"""Directors, which pick the next game's difficulty, and the spaces that they pick from."""
+
+from invaders.dda.director import DIRECTORS, Choice, Director, DirectorError, Policy, make_director
+from invaders.dda.spaces import SPACES, grid
+from invaders.dda.visit import Played, Visit
+
+__all__ = [
+    "DIRECTORS",
+    "SPACES",
+    "Choice",
+    "Director",
+    "DirectorError",
+    "Played",
+    "Policy",
+    "Visit",
+    "grid",
+    "make_director",
+]

@@ -30,6 +30,7 @@ RANGES = {
     "enemy_move_interval": (30, 100),
     "players_lives": (2, 6),
 }
+AXES = len(RANGES)
 _LOW, _HIGH = np.array(list(RANGES.values())).T
 _FULL_SIZE = 4096
 _LATTICE = 649  # the Korobov generator that spreads this many points most evenly (least P2)
@@ -59,13 +60,13 @@ def from_unit(point: ArrayLike) -> Difficulty:
 def coordinates(space: Space) -> Floats:
     """A row per difficulty and a column per entry of `RANGES`, from -1 to 1 over its range."""
     values = np.array([difficulty.values() for difficulty in space]).reshape(-1, len(PARAMETERS))
-    scaled: Floats = 2 * (values[:, : len(RANGES)] - _LOW) / (_HIGH - _LOW) - 1
+    scaled: Floats = 2 * (values[:, :AXES] - _LOW) / (_HIGH - _LOW) - 1
     return scaled
 
 
 def _full() -> tuple[Difficulty, ...]:
     # Integer arithmetic, so that no library's update can move a point.
-    strides = [pow(_LATTICE, axis, _FULL_SIZE) for axis in range(len(RANGES))]
+    strides = [pow(_LATTICE, axis, _FULL_SIZE) for axis in range(AXES)]
     points = np.outer(np.arange(1, _FULL_SIZE), strides) % _FULL_SIZE / _FULL_SIZE
     return (Difficulty(), *map(from_unit, points))
 

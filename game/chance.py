@@ -6,6 +6,7 @@ from invaders.game.errors import BadInput
 from invaders.game.jit import inlined
 
 MAX_SEED = 2**63 - 1
+SEEDS = 2**48  # seeds that we draw stay below this, so that a spreadsheet keeps every digit
 _COUNTER_MASK = 2**62 - 1
 _STRIDE = 0x1E3779B97F4A7C15
 _WORD = 2**32 - 1

@@ -60,3 +60,8 @@ def record_dtype(described: type) -> np.dtype[Any]:
         else:
             fields.append((name, np.int64 if hint in (int, bool) else record_dtype(hint)))
     return np.dtype((np.record, fields))
+
+
+def is_first_run() -> bool:
+    """Whether the rules have yet to be compiled on this machine."""
+    return not any(cache_folder(Path(__file__).parent).rglob("*.nbc"))

@@ -1,0 +1,1 @@
+"""The window: controls, screens, the visit and the study file."""

@@ -1,0 +1,5 @@
+"""Experiments, training, statistics, the report and benchmarks."""
+
+from invaders.lab.off_policy import Estimate, estimate_value
+
+__all__ = ["Estimate", "estimate_value"]

@@ -1,11 +1,52 @@
 """Find a persona by name, or load a user's own."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from invaders.game import BadInput
 from invaders.game.errors import import_own, unknown
 from invaders.personas.persona import Persona, Taste
+from invaders.personas.players import Player, draw_player
 from invaders.personas.thesis import PERSONAS
+
+POPULATION = "population"
+
+
+@dataclass(frozen=True)
+class Visitors:
+    """Who comes to a rehearsal: one persona every time, or strangers from the population."""
+
+    name: str
+    persona: Persona | None
+    taste: Taste | None = None
+
+    def draw(self, rng: np.random.Generator) -> Player:
+        player = Player(self.persona) if self.persona else draw_player(rng)
+        return _with_taste(player, self.taste)
+
+
+def find_visitors(name: str, taste: str | None = None) -> Visitors:
+    if name.lower() != POPULATION:
+        persona = find_persona(name, taste)
+        return Visitors(persona.name, persona)
+    if taste is None:
+        return Visitors(POPULATION, None)
+    return Visitors(f"{POPULATION}+{taste}", None, _own_taste(taste))
+
+
+def recast(players: Sequence[Player], persona: str | None, taste: str | None) -> list[Player]:
+    """The same habits of answering, with one persona's play or one taste for all."""
+    if persona:
+        one = find_persona(persona, taste)
+        return [Player(one, flip=player.flip, skip=player.skip) for player in players]
+    liking = _own_taste(taste) if taste else None
+    return [_with_taste(player, liking) for player in players]
+
+
+def _with_taste(player: Player, taste: Taste | None) -> Player:
+    return replace(player, persona=replace(player.persona, taste=taste)) if taste else player
 
 
 def find_persona(name: str, taste: str | None = None) -> Persona:

@@ -19,7 +19,6 @@ Pilot = Callable[[Game], int]  # gives the input for a game's next tick
 
 SKILL_LIMITS = {"dodge": 1, "lapse": 1, "spray": 1, "aim_error": 400, "reaction": 600}
 _BATCH = 1024  # games whose states are in memory at once
-_STRETCH = 2**14  # ticks
 
 
 @dataclass(frozen=True)
@@ -77,20 +76,20 @@ class Persona:
                     finals[row] = trace.metrics[-1]
         return finals
 
-    def play_logged(self, game: Game) -> Iterator[Trace]:
-        """Play a new game to its end, and give its ticks a stretch at a time."""
+    def play_logged(self, game: Game, stretch: int = 2**14) -> Iterator[Trace]:
+        """Play a new game to its end, and give its ticks a `stretch` at a time."""
         if isinstance(self.style, str):
             mind = self._woken(game.seed)
             while not game.over:
-                trace = Trace.empty(_STRETCH)
+                trace = Trace.empty(stretch)
                 ticks = bots.play_logged(game.states, mind, game.metric_row, *trace)
                 game.over = bool(game.state.over)
                 yield trace.cut(0, ticks)
         else:
             pilot = self.style(game.seed)
             while not game.over:
-                trace, ticks = Trace.empty(_STRETCH), 0
-                while ticks < _STRETCH and not game.over:
+                trace, ticks = Trace.empty(stretch), 0
+                while ticks < stretch and not game.over:
                     keys = pilot(game)
                     game.step(keys)
                     trace.inputs[ticks], trace.metrics[ticks] = keys, game.metric_row

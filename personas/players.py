@@ -50,6 +50,11 @@ def towards_expert(persona: Persona, share: float) -> Persona:
     return _between(persona, {name: getattr(persona, name) for name in EXPERT}, [share] * 4)
 
 
+def with_ability(persona: Persona, shares: Iterable[float]) -> Persona:
+    """Each of its four skills at a share of the way from a novice's to an expert's."""
+    return _between(persona, NOVICE, shares)
+
+
 def _between(persona: Persona, start: dict[str, float], shares: Iterable[float]) -> Persona:
     dodge, aim_error, lapse, reaction = (
         float(start[name] + share * (EXPERT[name] - start[name]))
@@ -68,17 +73,12 @@ def draw_player(rng: np.random.Generator, families: Iterable[str] = tastes.TRAIN
     )
     ability = rng.random()
     return Player(
-        _between(persona, NOVICE, np.clip(rng.normal(ability, 0.2, len(EXPERT)), 0, 1)),
-        rng.uniform(0.2, 0.6) if rng.random() < 0.35 else 0.0,
-        *draw_answering(rng),
-        _self_rating(ability, rng),
+        with_ability(persona, np.clip(rng.normal(ability, 0.2, len(EXPERT)), 0, 1)),
+        gain=rng.uniform(0.2, 0.6) if rng.random() < 0.35 else 0.0,
+        flip=0.0 if rng.random() < 0.2 else rng.uniform(0, 0.25),
+        skip=float(rng.choice([0, 0.3, 1], p=[0.7, 0.22, 0.08])),
+        skill=_self_rating(ability, rng),
     )
-
-
-def draw_answering(rng: np.random.Generator) -> tuple[float, float]:
-    """The shares of answers that a player flips and skips."""
-    flip = 0.0 if rng.random() < 0.2 else rng.uniform(0, 0.25)
-    return flip, float(rng.choice([0, 0.3, 1], p=[0.7, 0.22, 0.08]))
 
 
 def _self_rating(ability: float, rng: np.random.Generator) -> int | None:

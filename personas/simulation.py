@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from invaders.game import METRICS, PARAMETERS, BadInput, Difficulty, Metrics
-from invaders.game.chance import MAX_SEED, check_seed
+from invaders.game.chance import SEEDS, check_seed
 from invaders.game.jit import Ints
 from invaders.personas.persona import Persona
 
@@ -20,7 +20,7 @@ _SHARES_PER_JOB = 8
 
 def draw_seeds(seed: int | Sequence[int], *shape: int) -> Ints:
     """Games' seeds. Different values of `seed` give unrelated games."""
-    return np.random.default_rng(seed).integers(MAX_SEED, size=shape)
+    return np.random.default_rng(seed).integers(SEEDS, size=shape)
 
 
 def count_jobs(jobs: int) -> int:

@@ -1,0 +1,227 @@
+"""Commands on a store."""
+
+import collections
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from invaders.cli import options as o
+from invaders.cli.output import say, table
+
+app = typer.Typer()
+
+MAX_GAMES = 10_000_000
+_LISTED = ("player", "arm", "director", "score", "end", "mood_after", "reward")
+
+
+@app.command()
+def bots(
+    persona: Annotated[str, Option(metavar="NAME", help=f"{o.PERSONA_HELP}; or population.")],
+    games: Annotated[int, Option(min=1, max=MAX_GAMES, metavar="N")] = 100,
+    director: Annotated[
+        str | None, Option(metavar="NAME", help="As for play.  [default: random]")
+    ] = None,
+    space: Annotated[
+        str | None, Option(metavar="NAME", help=f"{o.SPACE_HELP}  [default: full]")
+    ] = None,
+    difficulty: Annotated[
+        str | None, Option(metavar="NAME=N,...", help="One fixed difficulty, in place of a space.")
+    ] = None,
+    taste: o.Taste = None,
+    visit_games: Annotated[
+        int, Option(min=1, max=1000, metavar="N", help="Games in a visit.")
+    ] = 10,
+    seed: o.MaybeSeed = None,
+    jobs: o.Jobs = -1,
+    store: o.StoreFile = None,
+    as_json: o.Json = False,
+) -> None:
+    """Play headless games into the store.
+
+    Example: invaders bots --persona safe --games 1000 --difficulty players_lives=5
+    """
+    from dataclasses import asdict
+
+    from invaders.game import BadInput, Difficulty
+    from invaders.kiosk.study import make_study
+    from invaders.lab.headless import store_games
+    from invaders.personas.own import find_visitors
+
+    arm: dict[str, object] = {
+        "name": "bots",
+        "director": director or "random",
+        "space": space or "full",
+    }
+    if difficulty is not None:
+        if space or (director or "fixed").lower() != "fixed":
+            raise BadInput("--difficulty leaves nothing to choose; drop --space and --director")
+        arm = {
+            "name": "bots",
+            "director": "fixed",
+            "difficulty": asdict(Difficulty.parse(difficulty)),
+        }
+    (checked,) = make_study({"name": "bots", "arms": [arm]}).arms
+    path, visitors, seed = o.store_path(store), find_visitors(persona, taste), o.any_seed(seed)
+    done = store_games(path, visitors, checked, games, visit_games, seed, jobs)
+    say(
+        as_json,
+        done._asdict() | {"seed": seed, "store": path},
+        f"Stored {games:,} simulated games of {visitors.name} in {path}: "
+        f"{done.liked:.0%} liked, mean score {done.mean_score:,.0f}",
+    )
+
+
+@app.command()
+def games(
+    limit: Annotated[
+        int | None, Option(min=1, metavar="N", help="Only the latest so many.  [default: all]")
+    ] = None,
+    study: o.Study = None,
+    player: o.Player = None,
+    since: o.Since = None,
+    until: o.Until = None,
+    store: o.StoreFile = None,
+    as_json: o.Json = False,
+) -> None:
+    """List the stored games, oldest first.
+
+    Example: invaders games --player human --since 2027-01-01
+    """
+    from invaders.logs.columns import GAMES
+    from invaders.logs.reader import Reader
+
+    selection = o.selection(study, player, since, until)
+    with Reader(o.store_path(store)) as reader:
+        rows = collections.deque(reader.games(selection), limit)
+    if as_json:
+        named = (dict(zip(GAMES, row, strict=True)) for row in rows)
+        return say(
+            True, [row | {"regen_blockers": bool(row["regen_blockers"])} for row in named], ""
+        )
+    lines = (
+        [
+            row["id"][:12],
+            row["visit"][:12],
+            row["started_at"][:19],
+            *(row[name] for name in _LISTED),
+        ]
+        for row in rows
+    )
+    print(table(("id", "visit", "started_at", *_LISTED), lines) if rows else "No games")
+
+
+@app.command()
+def export(
+    folder: Annotated[Path, Argument(metavar="DIR")],
+    ticks: Annotated[bool, Option("--ticks", help="Add a table with a row per tick.")] = False,
+    kind: Annotated[str, Option("--format", metavar="csv|xlsx|parquet")] = "csv",
+    study: o.Study = None,
+    player: o.Player = None,
+    since: o.Since = None,
+    until: o.Until = None,
+    store: o.StoreFile = None,
+    as_json: o.Json = False,
+) -> None:
+    """Write the games and visits as tidy tables, with a codebook.
+
+    Example: invaders export tables --ticks --format parquet
+    """
+    from invaders.logs.export import export as write
+    from invaders.logs.reader import Reader
+
+    selection = o.selection(study, player, since, until)
+    with Reader(o.store_path(store)) as reader:
+        files, (count, _) = write(reader, folder, kind, ticks, selection), reader.totals(selection)
+    names = ", ".join(file.name for file in files)
+    say(as_json, {"games": count, "files": files}, f"Wrote {count:,} games to {folder}: {names}")
+
+
+@app.command()
+def merge(
+    sources: Annotated[list[Path], Argument(metavar="FILE...")],
+    store: o.StoreFile = None,
+    as_json: o.Json = False,
+) -> None:
+    """Join the stores of several kiosks into --store. The sources are never changed.
+
+    Example: invaders merge library.sqlite office.sqlite --store all.sqlite
+    """
+    from invaders.logs.merging import merge as join
+
+    path = o.store_path(store)
+    done = join(sources, path)
+    say(
+        as_json,
+        done._asdict(),
+        f"{path} has {done.games:,} games: {done.added:,} added, {done.completed:,} completed; "
+        f"{done.forgotten:,} forgotten visits removed",
+    )
+
+
+@app.command()
+def forget(
+    ids: Annotated[
+        list[str] | None, Argument(metavar="[ID]...", help="A visit, or any game in it.")
+    ] = None,
+    visit: Annotated[list[str] | None, Option(metavar="ID", help="The same as ID.")] = None,
+    since: o.Since = None,
+    until: o.Until = None,
+    study: o.Study = None,
+    player: o.Player = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only count what would go.")] = False,
+    store: o.StoreFile = None,
+    as_json: o.Json = False,
+) -> None:
+    """Delete visits from the file for good, and rebuild the models that learnt from them.
+
+    Example: invaders forget --since 2027-03-01 --until 2027-03-02
+    """
+    from invaders.game import BadInput
+    from invaders.kiosk.learning import rebuild_models
+    from invaders.logs import forgetting
+    from invaders.logs.reader import Reader
+
+    named, path = o.listed([*(ids or ()), *(visit or ())]), o.store_path(store)
+    if bool(named) == bool(since or until) or (named and (study or player)):
+        raise BadInput("name either visits by their ids, or a span with --since and --until")
+    with Reader(path) as reader:
+        visits = sorted({forgetting.visit_with_id(reader, each) for each in named})
+        visits = visits or forgetting.visits_selected(
+            reader, o.selection(study, player, since, until)
+        )
+    rebuilt = 0
+    if visits and not dry_run:
+        forgetting.forget(path, visits)
+        rebuilt = rebuild_models(path)
+    say(
+        as_json,
+        {"visits": visits, "models_rebuilt": rebuilt, "dry_run": dry_run},
+        f"Would forget {len(visits):,} visits"
+        if dry_run
+        else f"Forgot {len(visits):,} visits, and rebuilt {rebuilt} models",
+    )
+
+
+@app.command()
+def report(
+    out: Annotated[Path, Option(metavar="FILE.html")] = Path("report.html"),
+    directors: o.Directors = None,
+    study: o.Study = None,
+    player: o.Player = None,
+    since: o.Since = None,
+    until: o.Until = None,
+    store: o.StoreFile = None,
+    as_json: o.Json = False,
+) -> None:
+    """Write one self-contained page of findings and plots.
+
+    Example: invaders report --study library-spring --out spring.html
+    """
+    from invaders.lab.report import write_report
+
+    selection = o.selection(study, player, since, until)
+    findings = write_report(o.store_path(store), out, selection, o.listed(directors))
+    lines = [f"{who}: {finding}" for who, found in findings.items() for finding in found]
+    say(as_json, {"out": out, "findings": findings}, "\n".join([*lines, f"Wrote {out}"]))

@@ -1,0 +1,230 @@
+"""`invaders experiment NAME`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from invaders.cli import options as o
+from invaders.cli.output import show
+
+if TYPE_CHECKING:
+    from invaders.dda.spaces import Space
+    from invaders.personas import Persona
+
+app = typer.Typer(
+    help="Run an experiment on simulated players.\n\nExample: invaders experiment newcomers",
+    no_args_is_help=True,
+)
+
+
+def _not_a_file(path: Path | None) -> Path | None:
+    if path and any(each.is_file() for each in (path, *path.parents)):
+        raise typer.BadParameter(f"{path} is a file; name a folder")
+    return path
+
+
+Out = Annotated[
+    Path | None, Option(metavar="DIR", callback=_not_a_file, help="Write tables and plots here.")
+]
+Spaces = Annotated[
+    list[str] | None, Option("--space", metavar="NAME", help=f"{o.SPACE_HELP} May be repeated.")
+]
+Personas = Annotated[
+    list[str] | None,
+    Option(
+        "--persona", metavar="NAME", help=f"{o.PERSONA_HELP}. May be repeated.  [default: all five]"
+    ),
+]
+Rivals = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAME,...", help="Run only these beside --director; vowpal needs the peers extra."
+    ),
+]
+Unseen = Annotated[bool, Option("--unseen", help="Players with tastes that were never trained on.")]
+
+
+def _count(meaning: str, least: int, most: int) -> object:
+    return Option(min=least, max=most, metavar="N", help=meaning)
+
+
+def _spaces(names: list[str] | None, *default: str) -> dict[str, "Space"]:
+    from invaders.dda.spaces import named_space
+
+    return {name.lower(): named_space(name) for name in o.listed(names) or default}
+
+
+def _personas(names: list[str] | None, taste: str | None) -> list["Persona"]:
+    from invaders.personas import PERSONAS, find_persona
+
+    return [find_persona(name, taste) for name in o.listed(names) or PERSONAS]
+
+
+def _entrants(own: list[str] | None, rivals: list[str] | None, *default: str) -> list[str]:
+    from invaders.lab.arena import RIVALS, check_entrant
+
+    names = [*o.listed(own), *(o.listed(rivals) if rivals is not None else default or RIVALS)]
+    if not names:
+        raise typer.BadParameter("no director is left to run; name one with --director")
+    return list(dict.fromkeys(map(check_entrant, names)))
+
+
+@app.command()
+def landscape(
+    persona: Personas = None,
+    taste: o.Taste = None,
+    space: Annotated[str, Option(metavar="NAME", help=o.SPACE_HELP)] = "grid81",
+    games: Annotated[int, _count("Games on each difficulty.", 1, 1_000_000)] = 100,
+    seed: o.Seed = 0,
+    jobs: o.Jobs = -1,
+    out: Out = None,
+    as_json: o.Json = False,
+) -> None:
+    """The like rate of each persona on each difficulty.
+
+    Example: invaders experiment landscape --space grid3 --games 1000
+    """
+    from invaders.dda.spaces import named_space
+    from invaders.lab.landscape import landscape as run
+
+    show(run(_personas(persona, taste), named_space(space), games, seed, jobs), as_json, out)
+
+
+@app.command()
+def adapt(
+    directors: o.Directors = None,
+    rivals: Rivals = None,
+    persona: Personas = None,
+    taste: o.Taste = None,
+    unseen: Unseen = False,
+    space: Spaces = None,
+    games: Annotated[int, _count("Games in a run.", 1, 10_000)] = 300,
+    runs: Annotated[int, _count("Runs of each director with each player.", 1, 1000)] = 3,
+    truth_games: Annotated[int, _count("Games behind each true like rate.", 1, 100_000)] = 400,
+    seed: o.Seed = 0,
+    jobs: o.Jobs = -1,
+    out: Out = None,
+    as_json: o.Json = False,
+) -> None:
+    """Lievrouw's three experiments: one player, hundreds of games, on grid3, grid9 and grid81.
+
+    Example: invaders experiment adapt --space grid81 --director mine:Director --out plots
+    """
+    from invaders.lab.adapt import adapt as run
+    from invaders.lab.adapt import unseen_players
+    from invaders.personas import Player
+
+    if unseen and (persona or taste):
+        raise typer.BadParameter("--unseen brings its own players; drop --persona and --taste")
+    players = {each.name: Player(each) for each in _personas(persona, taste)}
+    entrants, spaces = _entrants(directors, rivals), _spaces(space, "grid3", "grid9", "grid81")
+    players = unseen_players(20, seed) if unseen else players
+    show(run(entrants, players, spaces, games, runs, truth_games, seed, jobs), as_json, out)
+
+
+@app.command()
+def newcomers(
+    directors: o.Directors = None,
+    rivals: Rivals = None,
+    space: Spaces = None,
+    players: Annotated[int, _count("Newcomers.", 2, 100_000)] = 300,
+    games: Annotated[int, _count("Games in a visit.", 1, 1000)] = 10,
+    unseen: Unseen = False,
+    skip: Annotated[float, Option(min=0, max=1, metavar="SHARE", help="Answers not given.")] = 0,
+    persona: Annotated[
+        str | None, Option(metavar="NAME", help="Every newcomer is this persona.")
+    ] = None,
+    taste: o.Taste = None,
+    seed: o.Seed = 0,
+    jobs: o.Jobs = -1,
+    out: Out = None,
+    as_json: o.Json = False,
+) -> None:
+    """Like rate by game number for players never met, on grid81 and full.
+
+    Example: invaders experiment newcomers --space grid81 --director mine:Director
+    """
+    from invaders.lab.newcomers import newcomers as run
+    from invaders.lab.newcomers import strangers
+    from invaders.personas import tastes
+    from invaders.personas.own import recast
+
+    entrants, spaces = _entrants(directors, rivals), _spaces(space, "grid81", "full")
+    met = recast(
+        strangers(players, tastes.UNSEEN if unseen else tastes.TRAINING, seed, skip), persona, taste
+    )
+    show(run(entrants, met, spaces, games, seed, jobs), as_json, out)
+
+
+@app.command()
+def site(
+    directors: o.Directors = None,
+    rivals: Rivals = None,
+    space: Annotated[str, Option(metavar="NAME", help=o.SPACE_HELP)] = "grid81",
+    visits: Annotated[int, _count("Visits to learn from.", 1, 100_000)] = 500,
+    players: Annotated[int, _count("Newcomers afterwards.", 2, 100_000)] = 200,
+    seed: o.Seed = 0,
+    jobs: o.Jobs = -1,
+    out: Out = None,
+    as_json: o.Json = False,
+) -> None:
+    """What learning on site gains on strange tastes, and what junk answers cost.
+
+    Example: invaders experiment site --space full
+    """
+    from invaders.dda.spaces import named_space
+    from invaders.lab.site import site as run
+
+    entrants = _entrants(directors, rivals, "dqn")
+    show(run(entrants, named_space(space), visits, players, seed, jobs), as_json, out)
+
+
+@app.command()
+def power(
+    file: o.StudyFile,
+    visits: Annotated[int, _count("Visits to rehearse in each arm.", 30, 100_000)] = 1500,
+    seed: o.Seed = 0,
+    jobs: o.Jobs = -1,
+    out: Out = None,
+    as_json: o.Json = False,
+) -> None:
+    """How many visits a study needs, from a rehearsal on the simulated population.
+
+    Example: invaders experiment power study.toml
+    """
+    from invaders.kiosk.study import read_study
+    from invaders.lab.power import power as run
+
+    study = read_study(file)
+    study.check_directors()
+    show(run(study, visits, seed, jobs), as_json, out)
+
+
+@app.command()
+def flow_toy(seed: o.Seed = 0, jobs: o.Jobs = -1, out: Out = None, as_json: o.Json = False) -> None:
+    """Mariusdottir's two toy worlds: flow against 50 steady climbers.
+
+    Example: invaders experiment flow-toy --out plots
+    """
+    from invaders.lab.flow_toy import flow_toy as run
+
+    show(run(seed, jobs), as_json, out)
+
+
+@app.command()
+def flow_ladder(
+    trials: Annotated[int, _count("Trials of each policy.", 10, 100_000)] = 750,
+    seed: o.Seed = 0,
+    jobs: o.Jobs = -1,
+    out: Out = None,
+    as_json: o.Json = False,
+) -> None:
+    """Mariusdottir's study on this game: a bot that improves climbs a ladder of difficulties.
+
+    Example: invaders experiment flow-ladder --out plots
+    """
+    from invaders.lab.flow_ladder import flow_ladder as run
+
+    show(run(trials, seed, jobs), as_json, out)

@@ -1,0 +1,73 @@
+"""Options that several commands share."""
+
+import secrets
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from invaders.logs import Selection
+
+StoreFile = Annotated[
+    Path | None,
+    Option("--store", metavar="FILE", help="The SQLite store.  [default: in your data folder]"),
+]
+StudyFile = Annotated[Path, Argument(metavar="STUDY.toml")]
+Json = Annotated[bool, Option("--json", help="Print one JSON value, and nothing else.")]
+_SEED = Option(min=0, max=2**32 - 1, metavar="N", help="Makes the run repeatable.")
+Seed = Annotated[int, _SEED]
+MaybeSeed = Annotated[int | None, _SEED]
+Jobs = Annotated[
+    int, Option(metavar="N", help="Cores to use; -1 is all. Results do not depend on it.")
+]
+DirectorName = Annotated[
+    str,
+    Option(
+        "--director",
+        metavar="NAME",
+        help="dqn, dqn-classic, gp, gp-plain, flow, staircase, easiest, fixed, random or module:Class.",
+    ),
+]
+Directors = Annotated[
+    list[str] | None,
+    Option(
+        "--director", metavar="NAME", help="A further director, or module:Class. May be repeated."
+    ),
+]
+SPACE_HELP = "grid3, grid9, grid81 or full."
+PERSONA_HELP = "beginner, safe, advanced, safe-slow, advanced-fast or module:Class"
+Taste = Annotated[
+    str | None, Option(metavar="module:Class", help="Your own taste, in place of the persona's.")
+]
+Language = Annotated[str, Option(metavar="CODE", help="en, nl, or a language file.")]
+
+Study = Annotated[str | None, Option("--study", metavar="NAME", help="Only this study.")]
+Player = Annotated[str | None, Option(metavar="NAME", help="Only human, bots, or one persona.")]
+Since = Annotated[str | None, Option(metavar="DATE", help="Only from this day on.")]
+Until = Annotated[str | None, Option(metavar="DATE", help="Only up to and including this day.")]
+
+
+def store_path(given: Path | None) -> Path:
+    from invaders.logs import default_store
+
+    return given.expanduser() if given else default_store()
+
+
+def selection(
+    study: str | None, player: str | None, since: str | None, until: str | None
+) -> "Selection":
+    from invaders.logs.selection import Selection, parse_date
+
+    days = (None if day is None else parse_date(day) for day in (since, until))
+    return Selection(study, player, *days)
+
+
+def any_seed(given: int | None) -> int:
+    return secrets.randbits(32) if given is None else given
+
+
+def listed(given: list[str] | None) -> list[str]:
+    """A repeated option, whose values may also be joined by commas."""
+    names = (name.strip() for each in given or () for name in each.split(","))
+    return list(dict.fromkeys(filter(None, names)))

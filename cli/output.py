@@ -1,0 +1,57 @@
+"""Print results, for people or as JSON."""
+
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from invaders.lab.result import Result
+
+
+def say(as_json: bool, value: Any, text: str) -> None:
+    print(json.dumps(value, allow_nan=False, default=str) if as_json else text)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    values = [list(row) for row in rows]
+    cells = [list(header), *([_cell(value) for value in row] for row in values)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    is_text = [any(isinstance(row[n], str) for row in values) for n in range(len(header))]
+    return "\n".join(
+        "  ".join(
+            cell.ljust(width) if text else cell.rjust(width)
+            for cell, width, text in zip(line, widths, is_text, strict=True)
+        ).rstrip()
+        for line in cells
+    )
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        decimals = 0 if abs(value) >= 1000 else 1 if abs(value) >= 1 or not value else 2
+        return f"{value:,.{decimals}f}" if not 0 < abs(value) < 0.01 else f"{value:.1g}"
+    return "" if value is None else "".join(c if c.isprintable() else "?" for c in str(value))
+
+
+def show(result: "Result", as_json: bool, out: Path | None) -> None:
+    from invaders.logs.files import replacing
+
+    records = {
+        name: json.loads(str(frame.to_json(orient="records")))
+        for name, frame in (result.tables | result.details).items()
+    }
+    parts = [result.caption]
+    for name, frame in result.tables.items():
+        parts.append(table(list(frame.columns), (row.values() for row in records[name])))
+    if out:
+        for name, frame in (result.tables | result.details).items():
+            with replacing(out / f"{name}.csv") as draft:
+                frame.to_csv(draft, index=False)
+        for name, plot in result.plots.items():
+            with replacing(out / f"{name}.png") as draft:
+                plot().savefig(draft, dpi=120)
+        parts.append(f"Tables and plots are in {out}")
+    elif result.details:
+        parts.append(f"--out DIR or --json adds: {', '.join(result.details)}")
+    say(as_json, {"caption": result.caption} | result.summary | records, "\n\n".join(parts))

@@ -1,0 +1,186 @@
+"""Commands that open a window, and `check`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from invaders.cli import options as o
+from invaders.cli.output import say
+
+if TYPE_CHECKING:
+    from invaders.kiosk.study import Study
+
+app = typer.Typer()
+
+Bot = Annotated[
+    str | None,
+    Option(metavar="PERSONA", help=f"Rehearse with a bot: {o.PERSONA_HELP}; or population."),
+]
+Games = Annotated[
+    int | None, Option(min=1, metavar="N", help="With --bot: exit after so many games.")
+]
+Fast = Annotated[bool, Option("--fast", help="With --bot: skip waits and most drawing.")]
+
+
+@app.command()
+def play(
+    director: o.DirectorName = "dqn",
+    space: Annotated[str, Option(metavar="NAME", help=o.SPACE_HELP)] = "full",
+    language: o.Language = "en",
+    full_screen: Annotated[bool, Option("--full-screen", help="Fill the screen.")] = False,
+    bot: Bot = None,
+    taste: o.Taste = None,
+    games: Games = None,
+    fast: Fast = False,
+    seed: o.MaybeSeed = None,
+    store: o.StoreFile = None,
+) -> None:
+    """Play in a window. Arrows move, Space fires, Esc leaves.
+
+    Example: invaders play --language nl
+    """
+    from invaders.kiosk.study import make_study
+
+    arm = {"name": "play", "director": director, "space": space}
+    study = make_study({"name": "play", "language": language, "arms": [arm]})
+    _run(study, o.store_path(store), False, full_screen, bot, taste, games, fast, seed)
+
+
+@app.command()
+def kiosk(
+    file: o.StudyFile,
+    window: Annotated[bool, Option("--window", help="Do not fill the screen.")] = False,
+    bot: Bot = None,
+    taste: o.Taste = None,
+    games: Games = None,
+    fast: Fast = False,
+    seed: o.MaybeSeed = None,
+    store: o.StoreFile = None,
+) -> None:
+    """Run a study, full screen and unattended.
+
+    Ctrl+Shift+F1 shows the status, Ctrl+Shift+F2 maps a stick, and Ctrl+Shift+F12 ends it.
+
+    Example: invaders kiosk study.toml
+    """
+    from invaders.kiosk.study import read_study
+
+    study = read_study(file)
+    _run(study, o.store_path(store or study.store), True, not window, bot, taste, games, fast, seed)
+
+
+def _run(
+    study: "Study",
+    store: Path,
+    unattended: bool,
+    full_screen: bool,
+    bot: str | None,
+    taste: str | None,
+    games: int | None,
+    fast: bool,
+    seed: int | None,
+) -> None:
+    from invaders.game import BadInput
+    from invaders.kiosk.app import run
+    from invaders.kiosk.cabinet import Cabinet
+    from invaders.kiosk.rehearsal import Rehearsal
+    from invaders.logs.records import HUMAN
+    from invaders.personas.own import find_visitors
+
+    if bot is None and (taste or games or fast):
+        raise BadInput("--games, --fast and --taste are for a rehearsal; add --bot PERSONA")
+    rehearsal = None if bot is None else Rehearsal(find_visitors(bot, taste), games, fast, seed)
+    player = rehearsal.visitors.name if rehearsal else HUMAN
+    if not run(Cabinet(study, store, player, unattended, seed), rehearsal, full_screen):
+        raise typer.Exit(1)
+
+
+@app.command()
+def check(file: o.StudyFile, as_json: o.Json = False) -> None:
+    """Validate a study, and try each arm's director.
+
+    Example: invaders check study.toml --json
+    """
+    from invaders.kiosk.faces import load_faces
+    from invaders.kiosk.study import read_study
+    from invaders.logs.database import check_writable_as_store
+    from invaders.logs.store import text_id
+
+    study = read_study(file)
+    store = o.store_path(study.store)
+    check_writable_as_store(store)
+    if study.faces:
+        load_faces(study.faces)
+    study.check_directors(thorough=True)
+    lines = [f"{study.name} is valid. Its settings are {text_id(study.fingerprinted())}."]
+    lines += [
+        f"  arm {arm.name}: {arm.director}{', frozen,' * arm.frozen} on "
+        f"{arm.space or 'its own values'} ({len(arm.difficulties()):,} to choose from)"
+        for arm in study.arms
+    ]
+    resolved = study.resolved() | {"store": str(store)}
+    say(as_json, resolved, "\n".join([*lines, f"Games go to {store}"]))
+
+
+@app.command()
+def replay(
+    game: Annotated[
+        str | None,
+        Argument(metavar="[ID]", help="A game's id, or its start.  [default: the latest]"),
+    ] = None,
+    verify: Annotated[
+        bool,
+        Option("--verify", help="Re-run it, or with no ID every game, and compare every tick."),
+    ] = False,
+    video: Annotated[Path | None, Option(metavar="FILE", help="Write an .mp4 or .gif.")] = None,
+    start: Annotated[float, Option(min=0, metavar="S", help="Begin so many seconds in.")] = 0,
+    seconds: Annotated[
+        float | None, Option(min=0.1, metavar="S", help="The video's length.")
+    ] = None,
+    language: o.Language = "en",
+    store: o.StoreFile = None,
+    as_json: o.Json = False,
+) -> None:
+    """Watch a stored game, film it, or check that it replays exactly.
+
+    Example: invaders replay --verify
+    """
+    from invaders.game import BadInput
+    from invaders.logs.reader import Reader
+
+    if verify and video:
+        raise BadInput("--verify and --video do different jobs; give one at a time")
+    with Reader(o.store_path(store)) as reader:
+        if verify:
+            return _verify(reader, game, as_json)
+        from invaders.kiosk.language import load_words
+        from invaders.kiosk.replay import Replay, watch
+
+        row = reader.game(game)
+        shown = Replay(reader, row, load_words(language), start)
+    if video is None:
+        return watch(shown)
+    from invaders.kiosk.video import write_video
+
+    write_video(shown, video, seconds)
+    say(as_json, {"game": row["id"], "video": video}, f"Wrote {video}")
+
+
+def _verify(reader: Any, game: str | None, as_json: bool) -> None:
+    from invaders.logs.progress import track
+    from invaders.logs.verify import first_difference
+
+    rows, total = (reader.games(), reader.totals()[0]) if game is None else ([reader.game(game)], 1)
+    differences = (
+        (row["id"], first_difference(reader, row)) for row in track(rows, "Verifying", total)
+    )
+    failed = [
+        {"id": id_, "difference": difference} for id_, difference in differences if difference
+    ]
+    lines = [f"{each['id']}: {each['difference']}" for each in failed]
+    verdict = f"{total - len(failed)} of {total} games replay exactly"
+    say(as_json, {"games": total, "failed": failed}, "\n".join([*lines, verdict]))
+    if failed:
+        raise typer.Exit(1)

@@ -1,0 +1,115 @@
+"""`dqn-classic`: Lievrouw's network, which learns one player from nothing."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from invaders.dda.layers import load_weights, weights_of
+from invaders.dda.measures import MEASURES, finals_of, measures
+from invaders.dda.models import Arrays
+from invaders.dda.spaces import AXES, Space, coordinates
+from invaders.dda.visit import Played, Visit
+from invaders.game.jit import Floats
+
+REWARD = 5
+STATE = MEASURES + AXES
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What the thesis leaves open. The discount is 0, as its Q-values settle at the rewards."""
+
+    width: int = 32
+    learning_rate: float = 0.01
+    weight_decay: float = 0.1
+    steps: int = 10  # of Adam over the whole replay memory, after each game
+    patience: float = 6.0  # ε falls by 1/e every `patience` x sqrt(difficulties) games
+    least_epsilon: float = 0.01
+    first_guess: float = 0.0  # the Q-value of a difficulty that was never played
+
+
+class ClassicDqn:
+    def __init__(self, space: Space, seed: int, settings: Settings | None = None) -> None:
+        self.settings = s = settings or Settings()
+        self._index = {difficulty: index for index, difficulty in enumerate(space)}
+        with torch.random.fork_rng():
+            torch.manual_seed(seed)
+            self._hidden = nn.Sequential(
+                nn.Linear(STATE, s.width), nn.ReLU(), nn.Linear(s.width, s.width), nn.ReLU()
+            )
+            self._output = nn.Linear(s.width, len(space))
+        nn.init.constant_(self._output.bias, s.first_guess)
+        self.network = nn.Sequential(self._hidden, self._output)
+        self._adam = torch.optim.Adam(
+            [
+                {"params": self._hidden.parameters(), "weight_decay": s.weight_decay},
+                {"params": self._output.parameters()},
+            ],
+            s.learning_rate,
+            fused=True,
+        )
+        self._memory = torch.empty(0, STATE + 2)  # a row per game: state, action, reward
+
+    def probabilities(self, visit: Visit) -> Floats:
+        values = self.q_values(visit)
+        decay = math.exp(-len(self._memory) / (self.settings.patience * math.sqrt(len(values))))
+        epsilon = max(decay, self.settings.least_epsilon)
+        chances = np.full(len(values), epsilon / len(values))
+        chances[values.argmax()] += 1 - epsilon
+        return chances
+
+    @torch.no_grad()
+    def q_values(self, visit: Visit) -> Floats:
+        """The expected reward of each difficulty, scaled back to -1 to 1."""
+        values: Floats = self.network(_state(visit.games)).double().numpy() / REWARD
+        return values
+
+    @torch.enable_grad()  # type: ignore[no-untyped-call]
+    def learn(self, visit: Visit) -> None:
+        game = visit.games[-1]
+        if game.reward is None or game.difficulty not in self._index:
+            return
+        outcome = torch.tensor([self._index[game.difficulty], REWARD * game.reward])
+        self._memory = torch.vstack(
+            [self._memory, torch.cat([_state(visit.games[-2:-1]), outcome])]
+        )
+        states, actions, rewards = (
+            self._memory[:, :STATE],
+            self._memory[:, -2].long(),
+            self._memory[:, -1],
+        )
+        for _ in range(self.settings.steps):
+            # Only the played outputs are computed: a large space has thousands.
+            rows = nn.functional.embedding(actions, self._output.weight)
+            values = (self._hidden(states) * rows).sum(-1) + self._output.bias[actions]
+            self._adam.zero_grad()
+            torch.autograd.backward(nn.functional.mse_loss(values, rewards))
+            self._adam.step()
+
+    def state(self) -> Arrays:
+        moments = {
+            f"adam.{number}.{name}": tensor.numpy()
+            for number, named in self._adam.state_dict()["state"].items()
+            for name, tensor in named.items()
+        }
+        return weights_of(self.network) | moments | {"memory": self._memory.numpy()}
+
+    def restore(self, state: Arrays) -> None:
+        load_weights(self.network, state)
+        self._memory = torch.tensor(state["memory"])
+        adam = self._adam.state_dict() | {"state": {}}
+        for key in filter(lambda key: key.startswith("adam."), state):
+            _, number, name = key.split(".")
+            adam["state"].setdefault(int(number), {})[name] = torch.tensor(state[key])
+        self._adam.load_state_dict(adam)
+
+
+def _state(games: tuple[Played, ...]) -> Tensor:
+    """The last game's metrics and difficulty; zeros before the first game."""
+    if not games:
+        return torch.zeros(STATE)
+    parts = measures(finals_of(games[-1:]))[0], coordinates([games[-1].difficulty])[0]
+    return torch.tensor(np.concatenate(parts), dtype=torch.float32)

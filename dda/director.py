@@ -1,0 +1,155 @@
+"""A policy gives probabilities; the `Director` round it makes the draw."""
+
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import ArrayLike
+
+from invaders.dda.models import Arrays, fingerprint, read_model, to_bytes
+from invaders.dda.spaces import Space, check_size
+from invaders.dda.visit import Visit
+from invaders.game import BadInput, Difficulty
+from invaders.game.chance import check_seed
+from invaders.game.errors import import_own, unknown
+from invaders.game.jit import Floats
+
+# By name, so that torch is imported only for those that need it.
+DIRECTORS = {
+    "dqn": "invaders.dda.dqn:Dqn",
+    "dqn-classic": "invaders.dda.classic:ClassicDqn",
+    "random": "invaders.dda.simple:Random",
+    "fixed": "invaders.dda.simple:Fixed",
+    "easiest": "invaders.dda.simple:Easiest",
+    "staircase": "invaders.dda.simple:Staircase",
+    "gp": "invaders.dda.gp:PopulationGp",
+    "gp-plain": "invaders.dda.gp:PlainGp",
+    "flow": "invaders.dda.flow.director:FlowDirector",
+}
+_TOLERANCE = 1e-4  # float32 probabilities sum to one no better
+
+
+@runtime_checkable
+class Policy(Protocol):
+    """What a difficulty algorithm supplies. It is built as `Class(space, seed)`."""
+
+    def probabilities(self, visit: Visit) -> ArrayLike:
+        """The chance of each difficulty of the space being next. Asking changes nothing."""
+
+    def learn(self, visit: Visit) -> None:
+        """Take in the visit's last game, which is new."""
+
+
+@runtime_checkable
+class Saveable(Protocol):
+    """Optional. A policy without these learns the stored games again at each start."""
+
+    def state(self) -> Arrays: ...
+
+    def restore(self, state: Arrays) -> None: ...
+
+
+class Choice(NamedTuple):
+    difficulty: Difficulty
+    probability: float
+
+
+class DirectorError(BadInput):
+    """A policy broke the protocol."""
+
+
+class Director:
+    def __init__(self, name: str, policy: Policy, space: Space, seed: int) -> None:
+        self.name = name
+        self.policy = policy
+        self.space = space
+        self.games_learnt = 0
+        self._rng = np.random.default_rng(seed)
+        self._first = {d: index for index, d in reversed(list(enumerate(space)))}
+        self._same_as = np.array([self._first[difficulty] for difficulty in space])
+        pretrained = getattr(policy, "pretrained", None)
+        self.origin = f"{name}-{fingerprint(pretrained)}" if pretrained else name
+
+    @property
+    def model(self) -> str:
+        """Names what is choosing: the director, its pre-trained weights, the games learnt since."""
+        return f"{self.origin}+{self.games_learnt}"
+
+    def probabilities(self, visit: Visit) -> Floats:
+        given = self.policy.probabilities(visit)
+        try:
+            chances = np.array(given, dtype=np.float64)
+        except (TypeError, ValueError):
+            chances = np.empty(0)
+        if chances.shape != (len(self.space),):
+            raise DirectorError(f"{self.name} must give {len(self.space)} probabilities")
+        if not (chances.min() >= 0 and abs(chances.sum() - 1) < _TOLERANCE):
+            raise DirectorError(f"{self.name} must give probabilities from 0 up that sum to 1")
+        return chances / float(chances.sum())
+
+    def choose(self, visit: Visit) -> Choice:
+        chances = self.probabilities(visit)
+        difficulty = self.space[self._rng.choice(len(chances), p=chances)]
+        return Choice(difficulty, self.chance_of(difficulty, chances))
+
+    def chance_of(self, difficulty: Difficulty, chances: Floats) -> float:
+        """A difficulty's share of `chances`, however often the space lists it."""
+        return min(float(chances[self._same_as == self._first.get(difficulty, -1)].sum()), 1.0)
+
+    def learn(self, visit: Visit) -> None:
+        if not visit.games:
+            raise BadInput("learn takes a visit whose last game is new; this one has no games")
+        self.policy.learn(visit)
+        self.games_learnt += 1
+
+    def save(self) -> bytes | None:
+        """What was learnt, if the policy can say."""
+        if not isinstance(self.policy, Saveable):
+            return None
+        return to_bytes(self.policy.state() | {"games_learnt": np.array(self.games_learnt)})
+
+    def load(self, saved: bytes) -> None:
+        state = safetensors.numpy.load(saved)
+        games_learnt = int(state.pop("games_learnt"))
+        if isinstance(self.policy, Saveable):
+            self.policy.restore(state)
+            self.games_learnt = games_learnt
+
+
+def check_director_name(name: str) -> str:
+    """The name as it is stored. This imports nothing."""
+    if ":" in name:
+        return name
+    if name.lower() not in DIRECTORS:
+        raise unknown("director", name, [*DIRECTORS, "module:Class"])
+    return name.lower()
+
+
+def policy_class(name: str) -> Callable[..., Policy]:
+    found = import_own(DIRECTORS.get(name, name))
+    if not (isinstance(found, type) and issubclass(found, Policy)):
+        raise DirectorError(f"{name} must be a class with probabilities(visit) and learn(visit)")
+    return found
+
+
+def make_director(name: str, space: Space, seed: int = 0, model: Path | None = None) -> Director:
+    """A built-in director or `module:Class`. `model` is a file in place of the shipped one."""
+    name = check_director_name(name)
+    check_size(len(space))
+    space = tuple(space)
+    if not all(isinstance(difficulty, Difficulty) for difficulty in space):
+        raise BadInput("a space is a sequence of Difficulty, such as SPACES['grid81']")
+    build = policy_class(name)
+    if model is None:
+        return Director(name, build(space, check_seed(seed)), space, seed)
+    if "model" not in inspect.signature(build).parameters:
+        raise BadInput(f"the director {name} takes no model file; leave it out")
+    arrays = read_model(model)
+    try:
+        policy = build(space, check_seed(seed), model=arrays)
+    except (KeyError, RuntimeError):
+        raise BadInput(f"{model} is not a model for {name}; use {name}.safetensors") from None
+    return Director(name, policy, space, seed)

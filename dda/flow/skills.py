@@ -1,0 +1,47 @@
+"""A player's skills in our game, as its logs show them."""
+
+from typing import Any
+
+import numpy as np
+
+from invaders.game import Metrics
+from invaders.game.jit import Floats
+
+MEMORY = 0.85  # each game weighs this much of the one after it
+NAMES = (
+    "accuracy",
+    "dodging",
+    "kill_pace",
+    "fire_pace",
+    "activity",
+    "parrying",
+    "shelter",
+    "distance",
+    "lives_kept",
+    "win_share",
+)
+
+
+def remember(totals: Floats, finals: Any) -> Floats:
+    """Fading totals of the final metrics, after one more game."""
+    faded: Floats = MEMORY * totals + finals
+    return faded
+
+
+def read_skills(totals: Floats) -> Floats:
+    """From fading totals along the last axis: the skills in `NAMES`, all 0 before any game."""
+    m: Any = Metrics(*np.moveaxis(totals, -1, 0))
+    games = m.won + m.dead_by_bullet + m.dead_by_invasion
+    ratios = (
+        (m.enemies_killed, m.shots_fired),
+        (m.enemies_shots_fired - m.lives_lost, m.enemies_shots_fired),
+        (m.enemies_killed, m.time_elapsed / 1000),
+        (m.shots_fired, m.time_elapsed / 1000),
+        (m.n_keys, m.game_ticks),
+        (m.enemy_bullets_killed, m.enemies_shots_fired),
+        (m.ticks_behind_cover, m.game_ticks),
+        (m.distance_between_aliens_and_player, games),
+        (m.lives_left, m.lives_left + m.lives_lost),
+        (m.won, games),
+    )
+    return np.stack([part / np.maximum(whole, 1) for part, whole in ratios], -1)

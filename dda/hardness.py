@@ -1,0 +1,23 @@
+"""How hard a difficulty is for the training population, as a function of its parameters."""
+
+import numpy as np
+
+from invaders.dda.models import Arrays
+from invaders.dda.spaces import Space, coordinates
+from invaders.game.jit import Floats
+
+
+def quadratic_terms(points: Floats) -> Floats:
+    padded = np.column_stack([np.ones(len(points)), points])
+    first, second = np.triu_indices(padded.shape[1])
+    return padded[:, first] * padded[:, second]
+
+
+def hardness(space: Space, model: Arrays) -> Floats:
+    """The log odds that a player from the population loses."""
+    points = coordinates(space)
+    inside = points.clip(-1, 1)
+    # A parabola turns back, so beyond the fitted ranges only its linear part goes on.
+    linear = model["hardness"][1 : 1 + points.shape[1]]
+    odds: Floats = quadratic_terms(inside) @ model["hardness"] + (points - inside) @ linear
+    return odds

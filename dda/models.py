@@ -1,0 +1,54 @@
+"""Model files: named arrays in the safetensors format, which holds no code."""
+
+import functools
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from invaders.assets import ASSETS
+from invaders.game import BadInput
+
+Arrays = dict[str, NDArray[Any]]
+
+FORMAT = 1
+MAX_BYTES = 100_000_000
+
+
+def model_path(name: str, folder: Path = ASSETS / "models") -> Path:
+    return folder / f"{name}.safetensors"
+
+
+@functools.cache
+def shipped(name: str) -> Arrays:
+    return read_model(model_path(name))
+
+
+def read_model(path: Path) -> Arrays:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise BadInput(f"{path} is larger than a model may be ({MAX_BYTES:,} bytes)")
+        arrays = safetensors.numpy.load(path.read_bytes())
+    except (OSError, safetensors.SafetensorError) as error:
+        raise BadInput(f"{path} is not a model ({error}); make one with `invaders train`") from None
+    if arrays.pop("format", FORMAT) > FORMAT:
+        raise BadInput(f"{path} is from a newer version; upgrade invaders-dda")
+    return arrays
+
+
+def write_model(path: Path, arrays: Arrays) -> None:
+    draft = path.with_suffix(".part")
+    draft.write_bytes(to_bytes(arrays | {"format": np.array(FORMAT)}))
+    draft.replace(path)
+
+
+def to_bytes(arrays: Arrays) -> bytes:
+    # safetensors writes an array's memory as it lies, so a strided view would come out scrambled.
+    return safetensors.numpy.save({name: np.array(a, order="C") for name, a in arrays.items()})
+
+
+def fingerprint(arrays: Arrays) -> str:
+    return hashlib.sha256(to_bytes(arrays)).hexdigest()[:8]

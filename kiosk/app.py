@@ -1,0 +1,145 @@
+"""The frame loop: title, visit, title again, with the operator's screens on top."""
+
+import contextlib
+import itertools
+import logging
+import signal
+from collections.abc import Iterator
+
+import platformdirs
+import pygame
+
+from invaders.game import Difficulty, Game, Trace, art
+from invaders.game.jit import is_first_run
+from invaders.game.sound import Speaker
+from invaders.kiosk.cabinet import Cabinet
+from invaders.kiosk.controls import Controls, Touch
+from invaders.kiosk.operator import MapStick, RecentErrors, Status, kiosk_log
+from invaders.kiosk.rehearsal import Rehearsal
+from invaders.kiosk.screens import MIDDLE, Screen, Stage, Title
+from invaders.kiosk.sticks import Mappings
+from invaders.kiosk.visit import Left, Screens, Visitor
+from invaders.kiosk.window import Window, frames
+from invaders.personas import PERSONAS
+
+FAST_TICKS = 200  # between a fast rehearsal's frames
+
+log = logging.getLogger(__name__)
+
+
+class App:
+    def __init__(self, cabinet: Cabinet, errors: RecentErrors, rehearsal: Rehearsal | None) -> None:
+        self.cabinet, self.errors, self.rehearsal = cabinet, errors, rehearsal
+        audible = cabinet.study.sound and not (rehearsal and rehearsal.fast)
+        self.stage = Stage(cabinet.study.words(), Speaker(audible), cabinet.rng)
+        settings = platformdirs.user_config_path("invaders-dda", appauthor=False)
+        self.controls = Controls(Mappings(settings / "sticks.json"))
+        self.running = True
+        self.visitor: Visitor | None = None
+        self.overlay: Screen | None = None
+        self._flow = self._screens()
+        self.screen = next(self._flow)
+
+    def _screens(self) -> Screens[None]:
+        while True:
+            yield Title(self.stage, self._footer)
+            self.visitor = Visitor(self.cabinet, self.stage)
+            yield from self.visitor.screens()
+            self.visitor = None
+            self.running &= not (self.rehearsal and self.rehearsal.finished)
+
+    def _footer(self) -> str:
+        if self.cabinet.recorder.trouble:
+            return self.stage.words["not_saving"]
+        return "" if self.cabinet.unattended else self.stage.words["keyboard"]
+
+    def tick(self, late: bool = False) -> None:
+        if self.rehearsal and not self.overlay:
+            self.rehearsal.act(self.screen)
+        touch = self.controls.poll()
+        self.stage.ticks += 1
+        if touch.command or touch.escape:
+            self._obey(touch)
+        if not self.running:
+            return
+        if self.overlay:
+            self.overlay = None if self.overlay.tick(touch) else self.overlay
+        elif self.screen.tick(touch, late):
+            self.screen = next(self._flow)
+        elif self.visitor and self.visitor.is_gone(self.screen, touch):
+            self._end_visit()
+
+    def _obey(self, touch: Touch) -> None:
+        if touch.command == "quit":
+            self.running = False
+        elif touch.command == "operator":
+            self.overlay = Status(self.stage, self.cabinet.recorder, self.errors)
+        elif touch.command == "mapping":
+            self.overlay = MapStick(self.stage, self.controls.mappings)
+        elif not self.cabinet.unattended and (touch.command == "close" or not self.overlay):
+            self.running = bool(touch.escape and self.visitor)
+            self.screen.touched = True
+            self._end_visit()
+
+    def _end_visit(self) -> None:
+        if self.visitor:
+            self.screen = self._flow.throw(Left())
+
+    def draw(self, canvas: pygame.Surface) -> None:
+        (self.overlay or self.screen).draw(canvas)
+
+    def close(self) -> None:
+        self._flow.close()
+
+
+def run(cabinet: Cabinet, rehearsal: Rehearsal | None = None, full_screen: bool = False) -> bool:
+    """Until the player, the operator or a signal ends it. Returns whether all was written."""
+    window = Window(full_screen=full_screen)
+    with kiosk_log() as errors, _stop_signals() as signals:
+        _compile(window)
+        cabinet.open()
+        log.info("started %s with the store %s", cabinet.study.name, cabinet.store)
+        try:
+            with contextlib.closing(App(cabinet, errors, rehearsal)) as app:
+                fast = rehearsal is not None and rehearsal.fast
+                for due in itertools.repeat(FAST_TICKS) if fast else frames():
+                    for behind in reversed(range(due)):
+                        app.tick(late=behind > 0 and not fast)
+                    if signals or not app.running:
+                        break
+                    app.draw(window.canvas)
+                    window.show()
+        except Exception:
+            log.exception("stopped by a fault")
+            raise
+        finally:
+            written = cabinet.close()
+            pygame.quit()
+        log.info("stopped")
+    return written
+
+
+def _compile(window: Window) -> None:
+    """Load or compile now what a game calls, so that no tick waits for it."""
+    if is_first_run():
+        art.write(window.canvas, "Compiling the game.\nThis happens only once.", (MIDDLE, 300), 24)
+        pygame.event.pump()
+        window.show()
+    game = Game(Difficulty(), 0)
+    game.step(PERSONAS["safe"].pilot(0)(game))
+    game.run(Trace.empty(1).inputs)
+
+
+@contextlib.contextmanager
+def _stop_signals() -> Iterator[list[int]]:
+    """SDL would turn these into the same event as Alt+F4, which a kiosk ignores."""
+    received: list[int] = []
+    before = {
+        number: signal.signal(number, lambda caught, _: received.append(caught))
+        for number in (signal.SIGTERM, signal.SIGINT)
+    }
+    try:
+        yield received
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler or signal.SIG_DFL)

@@ -1,0 +1,100 @@
+"""What a running kiosk keeps from one visit to the next: store, directors and arm draws."""
+
+import contextlib
+import itertools
+import logging
+import random
+import sqlite3
+from pathlib import Path
+
+from invaders.game import BadInput
+from invaders.kiosk import allocation
+from invaders.kiosk.faces import drawn_faces, load_faces
+from invaders.kiosk.learning import STORE_PATIENCE, LearnerKey
+from invaders.kiosk.remote import RemoteDirector
+from invaders.kiosk.study import Study
+from invaders.logs.database import check_writable_as_store
+from invaders.logs.reader import Reader
+from invaders.logs.recorder import Recorder
+from invaders.logs.records import VisitRecord
+from invaders.logs.store import Store, text_id
+
+log = logging.getLogger(__name__)
+
+
+class Cabinet:
+    """Making one checks its inputs and changes nothing; `open` starts the work.
+
+    `unattended` is a study's kiosk. Otherwise it is `play`, which belongs to no study.
+    """
+
+    def __init__(
+        self, study: Study, store: Path, player: str, unattended: bool, seed: int | None
+    ) -> None:
+        self.study, self.store, self.player, self.unattended = study, store, player, unattended
+        self.rng = random.Random(seed)
+        self.faces = load_faces(study.faces) if study.faces else drawn_faces()
+        self.characters = itertools.cycle(self.faces)
+        study.check_directors()
+        self._settings = study.fingerprinted()
+        self._sequence = allocation.sequence_name(study, player, seed)
+        self._draw: int | None = None
+        # A store that is only locked or out of reach for now must not keep people from playing.
+        with contextlib.suppress(sqlite3.OperationalError, OSError):
+            check_writable_as_store(store, STORE_PATIENCE)
+        self._find_place_in_sequence()
+
+    def open(self) -> None:
+        name = self.study.name if self.unattended else None
+        keys = [LearnerKey(name, self.study.site, self.player, arm) for arm in self.study.arms]
+        self.recorder = Recorder(self.store)
+        self.directors = [RemoteDirector(key, self.store, self.rng.getrandbits(62)) for key in keys]
+
+        def describe(store: Store) -> None:
+            if self.unattended:
+                store.save_settings(self._settings)
+            for key in keys:
+                store.save_learner(key.to_json())
+
+        self.recorder.put("description", describe)
+
+    def close(self) -> bool:
+        """Returns whether everything was written."""
+        written = self.recorder.close()
+        if not written:
+            log.error("%d writes to %s were lost at exit", self.recorder.held, self.store)
+        for director in self.directors:
+            director.close()
+        return written
+
+    @property
+    def loaded(self) -> bool:
+        """Every arm's first game waits for all, so that the wait tells nothing of the arm."""
+        return all(director.loaded.done() for director in self.directors)
+
+    def admit(self) -> tuple[VisitRecord, RemoteDirector]:
+        """Draw the next visit's arm."""
+        if not self.unattended:
+            return VisitRecord(self.player, learner=self.directors[0].key.id), self.directors[0]
+        draw = self._draw if self._draw is not None else self._find_place_in_sequence()
+        self._draw = draw + 1
+        director = self.directors[allocation.arm_of(self._sequence, draw, len(self.directors))]
+        record = VisitRecord(
+            self.player,
+            self.study.name,
+            director.key.arm.name,
+            self.study.site,
+            text_id(self._settings),
+            director.key.id,
+            self._sequence,
+            draw,
+        )
+        return record, director
+
+    def _find_place_in_sequence(self) -> int:
+        with (
+            contextlib.suppress(sqlite3.OperationalError, OSError, BadInput),
+            Reader(self.store, STORE_PATIENCE) as reader,
+        ):
+            self._draw = reader.next_arm_draw(self._sequence)
+        return self._draw or 0

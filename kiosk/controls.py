@@ -1,0 +1,117 @@
+"""Turn keyboard and stick events into left, right and fire, tick by tick."""
+
+import contextlib
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+import pygame
+
+from invaders.game import Input
+from invaders.game.field import TICKS_PER_SECOND
+from invaders.kiosk.sticks import Mappings, Stick
+
+_KEYS = {
+    pygame.K_LEFT: Input.LEFT,
+    pygame.K_RIGHT: Input.RIGHT,
+    # Arcade encoders send Ctrl and Alt for their first buttons.
+    **dict.fromkeys((pygame.K_SPACE, pygame.K_RETURN, pygame.K_KP_ENTER), Input.FIRE),
+    **dict.fromkeys((pygame.K_LCTRL, pygame.K_LALT), Input.FIRE),
+}
+# Letters and digits go by their place on the keyboard, so that AZERTY needs no Shift.
+_PLACES = {pygame.KSCAN_A: Input.LEFT, pygame.KSCAN_D: Input.RIGHT}
+_DIGITS = {
+    getattr(pygame, f"KSCAN_{pad}{digit}"): digit for pad in ("", "KP_") for digit in range(1, 10)
+}
+COMMANDS = {pygame.K_F1: "operator", pygame.K_F2: "mapping", pygame.K_F12: "quit"}
+_CTRL, _SHIFT = {pygame.K_LCTRL, pygame.K_RCTRL}, {pygame.K_LSHIFT, pygame.K_RSHIFT}
+_STICK_EVENTS = (
+    pygame.JOYAXISMOTION,
+    pygame.JOYHATMOTION,
+    pygame.JOYBUTTONDOWN,
+    pygame.JOYBUTTONUP,
+)
+_KEYBOARD = "keyboard"
+STUCK_TICKS = 10 * TICKS_PER_SECOND  # the ship crosses the field in a quarter of this
+
+
+@dataclass
+class Touch:
+    """What the player did since the tick before."""
+
+    held: int = 0  # includes a tap that is already over
+    pressed: list[Input] = field(default_factory=list)
+    digit: int | None = None
+    escape: bool = False
+    command: str | None = None  # the operator's, or `close` from the window
+    sources: list[tuple[Stick, str]] = field(default_factory=list)  # pushed, mapped or not
+
+    @property
+    def fresh(self) -> bool:
+        return bool(self.pressed or self.digit)
+
+
+class Controls:
+    def __init__(self, mappings: Mappings) -> None:
+        self.mappings = mappings
+        self.sticks: dict[int, Stick] = {}
+        self._held: dict[tuple[Hashable, Hashable], tuple[Input, int]] = {}  # meaning, since when
+        self._keys_down: set[int] = set()
+        self._ticks = 0
+
+    def poll(self) -> Touch:
+        self._ticks += 1
+        touch = Touch()
+        for event in pygame.event.get():
+            self._handle(event, touch)
+        for meaning, since in self._held.values():
+            if meaning == Input.FIRE or self._ticks - since < STUCK_TICKS:
+                touch.held |= meaning.value
+        for meaning in touch.pressed:
+            touch.held |= meaning.value
+        return touch
+
+    def _handle(self, event: pygame.Event, touch: Touch) -> None:
+        if event.type in (pygame.KEYDOWN, pygame.KEYUP):
+            self._handle_key(event, touch)
+        elif event.type in _STICK_EVENTS and (stick := self.sticks.get(event.instance_id)):
+            for source, pushed in stick.changes(event).items():
+                self._set(event.instance_id, source, stick.meaning(source), pushed, touch)
+                touch.sources += [(stick, source)] * pushed
+        elif event.type == pygame.JOYDEVICEADDED:
+            with contextlib.suppress(pygame.error):  # it may be gone again already
+                stick = Stick(event.device_index, self.mappings)
+                self.sticks[stick.device.get_instance_id()] = stick
+        elif event.type == pygame.JOYDEVICEREMOVED:
+            self.sticks.pop(event.instance_id, None)
+            self._release(event.instance_id)
+        elif event.type == pygame.WINDOWFOCUSLOST:
+            self._keys_down.clear()
+            self._release(_KEYBOARD)
+        elif event.type == pygame.QUIT:
+            touch.command = touch.command or "close"
+
+    def _handle_key(self, event: pygame.Event, touch: Touch) -> None:
+        down, place = event.type == pygame.KEYDOWN, getattr(event, "scancode", 0)
+        meaning = _KEYS.get(event.key) or _PLACES.get(place, Input(0))
+        self._set(_KEYBOARD, event.key, meaning, down, touch)
+        if not down:
+            self._keys_down.discard(event.key)
+            return
+        # Exactly Ctrl and Shift, so that a hand on the whole keyboard gives no command.
+        if len(self._keys_down) == 2 and self._keys_down & _CTRL and self._keys_down & _SHIFT:
+            touch.command = COMMANDS.get(event.key, touch.command)
+        self._keys_down.add(event.key)
+        touch.digit = _DIGITS.get(place, touch.digit)
+        touch.escape |= event.key == pygame.K_ESCAPE
+
+    def _set(
+        self, device: Hashable, source: Hashable, meaning: Input, on: bool, touch: Touch
+    ) -> None:
+        if not on:
+            self._held.pop((device, source), None)
+        elif meaning:
+            self._held[device, source] = meaning, self._ticks
+            touch.pressed.append(meaning)
+
+    def _release(self, device: Hashable) -> None:
+        self._held = {key: value for key, value in self._held.items() if key[0] != device}

@@ -1,0 +1,59 @@
+"""The words on the screens. A language is one TOML file."""
+
+import textwrap
+from pathlib import Path
+
+from invaders.assets import ASSETS
+from invaders.game import BadInput
+from invaders.game.errors import unknown
+from invaders.kiosk.toml_file import read_toml
+
+Words = dict[str, str]
+
+_FOLDER = ASSETS / "languages"
+NOTICE_COLUMNS, NOTICE_LINES = 36, 8
+# The letters that fit where each text is drawn. Others have one full line of small letters.
+_ROOM = {
+    **dict.fromkeys(("score", "round"), 8),
+    **dict.fromkeys(("skill_0", "skill_1", "skill_2", "agree", "decline", "again", "leave"), 14),
+    **dict.fromkeys(("won", "lost", "get_ready", "paused", "not_saving"), 15),
+    **dict.fromkeys(("games_today", "answer_rate", "free_disk", "held", "your_best"), 22),
+    **dict.fromkeys(
+        ("press_fire", "how_to_move", "how_to_fire", "map_left", "map_right", "map_fire"), 23
+    ),
+    **dict.fromkeys(("notice_title", "skill", "mood_before", "mood_after", "thumb"), 31),
+    **dict.fromkeys(("again_title", "goodbye", "new_best", "map_title", "high_score"), 31),
+}
+_LINE = 47
+
+
+def load_words(language: str) -> Words:
+    """A shipped language by its code, or any other by the path of its file."""
+    shipped = {path.stem: path for path in sorted(_FOLDER.glob("*.toml"))}
+    if not is_file_name(language) and language.lower() not in shipped:
+        raise unknown("language", language, [*shipped, "FILE.toml"])
+    path = shipped.get(language.lower(), Path(language))
+    words, needed = read_toml(path), read_toml(shipped["en"])
+    for key in words.keys() - needed.keys():
+        raise BadInput(f"{path}: {unknown('key', key, needed)}")
+    for key in needed:
+        if not isinstance(words.get(key), str):
+            raise BadInput(f'{path} has no text for {key}; add {key} = "..."')
+        if key != "notice" and len(words[key]) > (room := _ROOM.get(key, _LINE)):
+            raise BadInput(f"{path}: {key} does not fit; shorten it to {room} letters")
+    check_notice(words["notice"])
+    return words
+
+
+def is_file_name(language: str) -> bool:
+    return language.lower().endswith(".toml")
+
+
+def check_notice(notice: str) -> str:
+    lines = sum(len(textwrap.wrap(part, NOTICE_COLUMNS)) for part in notice.splitlines())
+    if not 0 < lines <= NOTICE_LINES:
+        raise BadInput(
+            f"the notice takes {lines} lines of {NOTICE_COLUMNS} letters; "
+            f"make it 1 to {NOTICE_LINES}, and put the rest on a poster"
+        )
+    return notice

@@ -1,0 +1,107 @@
+"""A bot at the controls. It goes through the real screens by posting key events."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pygame
+
+from invaders.game import Input
+from invaders.kiosk.playing import Playing
+from invaders.kiosk.questions import Question
+from invaders.kiosk.screens import SECOND, Screen, Title
+from invaders.personas.own import Visitors
+
+GAMES_A_VISIT = (2, 6)
+FAST_STRETCH = 20 * SECOND  # ticks that a fast rehearsal plays at a time
+_KEYS = {Input.LEFT: pygame.K_LEFT, Input.RIGHT: pygame.K_RIGHT, Input.FIRE: pygame.K_SPACE}
+# For each kind of question, what a bot may answer when it liked the game, and when it did not.
+ANSWERS = {
+    "mood": {
+        True: ("excited", "cheerful", "relaxed", "calm"),
+        False: ("bored", "sad", "irritated"),
+    },
+    "thumbs": {True: ("up",), False: ("down",)},
+}
+
+
+class Rehearsal:
+    def __init__(self, visitors: Visitors, games: int | None, fast: bool, seed: int | None) -> None:
+        self.visitors, self.fast = visitors, fast
+        self.played = 0
+        self._games = games
+        self._rng = np.random.default_rng(seed)
+        self._screen: Screen | None = None
+        self._moves: Iterator[int] = iter(())
+        self._held = 0
+
+    @property
+    def finished(self) -> bool:
+        return self._games is not None and self.played >= self._games
+
+    def act(self, screen: Screen) -> None:
+        """Call before each tick."""
+        if screen is not self._screen:
+            self._screen, self._moves = screen, self._plan(screen)
+        keys = next(self._moves, 0)
+        for meaning, key in _KEYS.items():
+            if (keys ^ self._held) & meaning.value:
+                kind = pygame.KEYDOWN if keys & meaning.value else pygame.KEYUP
+                pygame.event.post(pygame.Event(kind, key=key))
+        self._held = keys
+
+    def _plan(self, screen: Screen) -> Iterator[int]:
+        if isinstance(screen, Playing):
+            yield from self._play(screen)
+            return
+        if self.fast:
+            screen.age += screen.wait
+        if isinstance(screen, Title):
+            self._player = self.visitors.draw(self._rng)
+            self._wanted, self._in_visit = self._rng.integers(*GAMES_A_VISIT, endpoint=True), 0
+            yield from self._pause(screen, SECOND)
+            yield Input.FIRE
+        elif isinstance(screen, Question):
+            yield from self._answer(screen)
+
+    def _play(self, screen: Playing) -> Iterator[int]:
+        game = screen.game
+        self._game, self._persona = game, self._player.after(self._in_visit)
+        self.played += 1
+        self._in_visit += 1
+        if self.fast:
+            screen.autoplay = self._persona.play_logged(game, FAST_STRETCH)
+            return
+        pilot = self._persona.pilot(game.seed)
+        while True:
+            yield pilot(game)
+
+    def _answer(self, question: Question) -> Iterator[int]:
+        opinion = self._opinion(question)
+        if opinion is None:
+            yield from self._pause(question, question.timeout)
+            return
+        wanted = [option.value for option in question.options].index(opinion)
+        yield from self._pause(question, int(self._rng.integers(SECOND // 2, SECOND)))
+        while question.selected != wanted:
+            yield Input.LEFT if wanted == 0 else Input.RIGHT
+            yield from self._pause(question, SECOND // 6)
+        yield Input.FIRE
+
+    def _pause(self, screen: Screen, ticks: int) -> Iterator[int]:
+        if self.fast:
+            screen.age += ticks - 1
+        yield from [0] * (1 if self.fast else ticks)
+
+    def _opinion(self, question: Question) -> str | None:
+        """None lets the question time out."""
+        if question.name in ("mood_after", "thumb"):
+            said = self._player.answer(self._persona.likes(self._game.metrics), self._rng)
+            answers = ANSWERS["thumbs" if question.name == "thumb" else "mood"]
+            return None if said is None else str(self._rng.choice(answers[said > 0]))
+        if question.name == "again":
+            return "again" if self._in_visit < self._wanted and not self.finished else "leave"
+        if question.name == "skill" and self._player.skill is not None:
+            return str(self._player.skill)
+        if question.name == "notice":
+            return "agree"
+        return question.options[self._rng.integers(len(question.options))].value

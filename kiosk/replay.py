@@ -1,0 +1,93 @@
+"""Watch a stored game: pause, speed and seek, with its metrics beside it."""
+
+import pygame
+
+from invaders.game import METRICS, BadInput, Game, art
+from invaders.game.draw import Scene
+from invaders.game.field import HEIGHT, TICKS_PER_SECOND, WIDTH
+from invaders.game.sound import Speaker
+from invaders.kiosk.language import Words
+from invaders.kiosk.window import Window, frames
+from invaders.logs.reader import Reader, Row, difficulty_of
+
+SIZE = (WIDTH + 400, HEIGHT + 60)
+SPEEDS = (0.125, 0.25, 0.5, 1, 2, 4, 8, 16)
+SEEK = 5 * TICKS_PER_SECOND
+_BAR = pygame.Rect(12, HEIGHT + 10, SIZE[0] - 24, 12)
+
+
+class Replay:
+    def __init__(self, reader: Reader, row: Row, words: Words, start: float = 0) -> None:
+        self.inputs = reader.trace(row["id"]).inputs
+        self._difficulty, self._seed, self._words = difficulty_of(row), row["seed"], words
+        self._caption = f"{row['id'][:8]}  {row['player'][:20]}  {row['end']}"
+        self.paused = False
+        self.speed = SPEEDS.index(1)
+        self._owed = 0.0
+        if start > (length := len(self.inputs) / TICKS_PER_SECOND):
+            raise BadInput(f"--start {start:g} is past the game's end; give at most {length:.1f}")
+        self.seek(round(start * TICKS_PER_SECOND))
+
+    def seek(self, tick: int) -> None:
+        """The rules run so fast that playing from the start is as good as a snapshot."""
+        self.tick = min(max(tick, 0), len(self.inputs))
+        self.game = Game(self._difficulty, self._seed)
+        self.game.run(self.inputs[: self.tick])
+        self.scene = Scene(self.game, self._words)
+
+    def advance(self, ticks: float) -> list[str]:
+        """Let real ticks pass. Returns the sounds made."""
+        self._owed += 0 if self.paused else ticks * SPEEDS[self.speed]
+        sounds = []
+        while self._owed >= 1:
+            self._owed -= 1
+            if self.tick < len(self.inputs):
+                self.game.step(self.inputs[self.tick])
+                self.tick += 1
+            sounds += self.scene.watch()
+        return sounds
+
+    def press(self, key: int) -> None:
+        jumps = {pygame.K_LEFT: -SEEK, pygame.K_RIGHT: SEEK, pygame.K_COMMA: -1, pygame.K_PERIOD: 1}
+        jumps |= {pygame.K_HOME: -len(self.inputs), pygame.K_END: len(self.inputs)}
+        if key in jumps:
+            self.seek(self.tick + jumps[key])
+            self.paused |= abs(jumps[key]) == 1
+        elif key in (pygame.K_UP, pygame.K_DOWN):
+            self.speed = min(
+                max(self.speed + (1 if key == pygame.K_UP else -1), 0), len(SPEEDS) - 1
+            )
+        elif key == pygame.K_SPACE:
+            self.paused = not self.paused
+
+    def draw(self, canvas: pygame.Surface) -> None:
+        canvas.fill("black")
+        self.scene.draw(canvas.subsurface(0, 0, WIDTH, HEIGHT))
+        art.write(canvas, self._caption, (WIDTH + 12, 20), 8, art.YELLOW, anchor="midleft")
+        for row, (name, value) in enumerate(zip(METRICS, self.game.metrics.values(), strict=True)):
+            y = 52 + 28 * row
+            art.write(canvas, name, (WIDTH + 12, y), 8, art.WHITE, anchor="midleft")
+            art.write(canvas, str(value), (SIZE[0] - 12, y), 16, art.CYAN, anchor="midright")
+        canvas.fill(art.NAVY, _BAR)
+        done = _BAR.width * self.tick // max(len(self.inputs), 1)
+        canvas.fill(art.CYAN, (*_BAR.topleft, done, _BAR.height))
+        pace = self._words["paused"] if self.paused else f"x{SPEEDS[self.speed]:g}"
+        art.write(canvas, self._words["replay_hint"], (12, HEIGHT + 42), 16, art.GREY, "midleft")
+        art.write(canvas, pace, (SIZE[0] - 12, HEIGHT + 42), anchor="midright")
+
+
+def watch(replay: Replay) -> None:
+    """Until Esc, or until the window is closed."""
+    window, speaker = Window(SIZE), Speaker()
+    pygame.key.set_repeat(300, 60)
+    for due in frames():
+        for event in pygame.event.get():
+            if event.type == pygame.QUIT or getattr(event, "key", None) == pygame.K_ESCAPE:
+                pygame.quit()
+                return
+            if event.type == pygame.KEYDOWN:
+                replay.press(event.key)
+        for sound in set(replay.advance(due)):
+            speaker.play(sound)
+        replay.draw(window.canvas)
+        window.show()

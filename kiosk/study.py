@@ -1,0 +1,212 @@
+"""The study file: everything that a researcher can set."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+
+from invaders.dda import Director, Visit, grid, make_director
+from invaders.dda.director import check_director_name, policy_class
+from invaders.dda.spaces import Space, named_space
+from invaders.game import BadInput
+from invaders.game.errors import unknown
+from invaders.kiosk.language import Words, check_notice, is_file_name, load_words
+from invaders.kiosk.toml_file import read_toml
+
+MAX_ARMS = 8
+
+
+def _lower(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value
+
+
+def _beside_study(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = info.context or Path()
+    return (folder / path.expanduser()).absolute()
+
+
+def _language(language: str, info: ValidationInfo) -> str:
+    found = str(_beside_study(Path(language), info)) if is_file_name(language) else language.lower()
+    load_words(found)
+    return found
+
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
+File = Annotated[Path, AfterValidator(_beside_study)]
+Reward = Annotated[float, Field(ge=-1, le=1)]
+Seconds = Annotated[float, Field(ge=1, le=3600)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _only_known_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                if cls is not Study and key in Study.model_fields:
+                    raise BadInput(f"{key} belongs above the first [table]; move it up")
+                raise unknown("key", key, cls.model_fields)
+        return given
+
+
+class Arm(_Table):
+    name: Name
+    director: Annotated[str, AfterValidator(check_director_name)] = "dqn"
+    space: Annotated[str | None, BeforeValidator(_lower)] = None
+    difficulty: dict[str, Any] | None = None  # a value or a list of values for each parameter
+    frozen: bool = False
+    model: File | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _full_by_default(cls, given: Any) -> Any:
+        unset = isinstance(given, dict) and "difficulty" not in given
+        return {"space": "full"} | given if unset else given
+
+    @model_validator(mode="after")
+    def _has_one_space(self) -> Self:
+        if self.space is not None and self.difficulty is not None:
+            raise BadInput("an arm has either a space or its own difficulty; remove one")
+        self.difficulties()
+        return self
+
+    def difficulties(self) -> Space:
+        if self.difficulty is None:
+            return named_space(self.space or "")
+        return grid(**{k: v if isinstance(v, list) else [v] for k, v in self.difficulty.items()})
+
+    def build(self, seed: int) -> Director:
+        return make_director(self.director, self.difficulties(), seed, self.model)
+
+
+class Questions(_Table):
+    skill: bool = True
+    mood_before: bool = True
+    after: Annotated[Literal["mood", "thumbs", "none"], BeforeValidator(_lower)] = "mood"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_faces_unless_asked(cls, given: Any) -> Any:
+        plain = isinstance(given, dict) and _lower(given.get("after", "mood")) != "mood"
+        return {"mood_before": False} | given if plain else given
+
+
+class Rewards(_Table):
+    excited: Reward = 1
+    cheerful: Reward = 1
+    relaxed: Reward = 1
+    calm: Reward = 1
+    bored: Reward = -1
+    sad: Reward = -1
+    irritated: Reward = -1
+    tense: Reward = 0  # a close game may be a good one
+    neutral: Reward = 0
+    up: Reward = 1
+    down: Reward = -1
+    abandoned: Reward = -1
+
+    model_config = ConfigDict(validate_default=True)
+
+
+class Timeouts(_Table):
+    question: Seconds = 15
+    idle: Seconds = 30  # on any screens in a row
+
+    model_config = ConfigDict(validate_default=True)
+
+
+class Study(_Table):
+    name: Name
+    site: Name | None = None
+    store: File | None = None
+    language: Annotated[str, AfterValidator(_language)] = "en"
+    notice: Annotated[str, AfterValidator(check_notice)] | None = None
+    faces: File | None = None
+    sound: bool = True
+    questions: Questions = Questions()
+    rewards: Rewards = Rewards()
+    timeouts: Timeouts = Timeouts()
+    arms: list[Arm] = Field(
+        default_factory=lambda: [Arm(name="adaptive")], min_length=1, max_length=MAX_ARMS
+    )
+
+    @model_validator(mode="after")
+    def _arms_differ(self) -> Self:
+        if len({arm.name.lower() for arm in self.arms}) < len(self.arms):
+            raise BadInput("two arms have the same name; rename one")
+        return self
+
+    def words(self) -> Words:
+        return load_words(self.language) | ({"notice": self.notice} if self.notice else {})
+
+    def resolved(self) -> dict[str, Any]:
+        """Every setting, with the defaults filled in."""
+        return self.model_dump(mode="json") | {"notice": self.words()["notice"]}
+
+    def fingerprinted(self) -> str:
+        """What shapes a visit, as JSON: equal on two cabinets wherever their files lie."""
+        settings = self.resolved()
+        del settings["site"], settings["store"]
+        settings["faces"] = _contents(self.faces)
+        if is_file_name(self.language):
+            settings["language"] = _contents(Path(self.language))
+        for described, arm in zip(settings["arms"], self.arms, strict=True):
+            described["model"] = _contents(arm.model)
+        return json.dumps(settings, sort_keys=True)
+
+    def check_directors(self, thorough: bool = False) -> None:
+        """Refuse what could never load. `thorough` also asks each for a choice, which is slower."""
+        for arm in self.arms:
+            if thorough or arm.model:
+                try:
+                    arm.build(0).choose(Visit())
+                except Exception as error:  # a user's director may raise anything
+                    cause = error if isinstance(error, BadInput) else repr(error)
+                    raise BadInput(f"the director of arm {arm.name!r} fails: {cause}") from None
+            elif ":" in arm.director:
+                policy_class(arm.director)
+
+
+def _contents(path: Path | None) -> str | None:
+    if path is None:
+        return None
+    files = sorted(filter(Path.is_file, [path, *path.rglob("*")]))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
+
+
+def make_study(settings: dict[str, Any], source: Path | None = None) -> Study:
+    try:
+        return Study.model_validate(settings, context=source and source.parent)
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in error["loc"])
+        if error["type"] == "value_error":
+            problem = str(error["ctx"]["error"])
+        elif error["type"] == "missing":
+            problem = f'is missing; add {error["loc"][-1]} = "..."'
+        elif key == "arms" and error["type"] == "list_type":
+            problem = "start each arm with [[arms]], in double brackets"
+        else:
+            problem = (
+                f"{error['msg'].replace('Input should', 'should')}, not {error['input']!r:.60}"
+            )
+        where = [str(source), key] if source else []
+        raise BadInput(": ".join(filter(None, [*where, problem]))) from None
+
+
+def read_study(path: Path) -> Study:
+    return make_study(read_toml(path), path)

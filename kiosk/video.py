@@ -1,0 +1,50 @@
+"""Write a replay as an MP4 or a GIF. This needs no display."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pygame
+
+from invaders.game import BadInput, art
+from invaders.game.draw import COVER_COLOURS
+from invaders.game.errors import import_extra
+from invaders.game.field import HEIGHT, TICKS_PER_SECOND, WIDTH
+from invaders.kiosk.replay import Replay
+from invaders.logs.files import replacing
+from invaders.logs.progress import track
+
+# Codec, pixel format and ticks per frame. A GIF's delays are whole hundredths of a second.
+_FORMATS = {".mp4": ("libx264", "yuv420p", 2), ".gif": ("gif", "pal8", 3)}
+_COLOURS = np.array([tuple(colour) for colour in (*art.PALETTE.values(), *COVER_COLOURS)], np.uint8)
+
+
+def write_video(replay: Replay, path: Path, seconds: float | None = None) -> None:
+    if path.suffix.lower() not in _FORMATS:
+        raise BadInput(f"cannot write a video as {path.name}; end the name in .mp4 or .gif")
+    av = import_extra("av", "video")
+    codec, pixels, stride = _FORMATS[path.suffix.lower()]
+    left = (len(replay.inputs) - replay.tick) / TICKS_PER_SECOND
+    shown = min(left + 0.5, seconds or math.inf)  # the last explosion plays out
+    canvas = pygame.Surface((WIDTH, HEIGHT), depth=32)
+    with replacing(path) as draft, av.open(str(draft), "w", path.suffix[1:].lower()) as video:
+        stream = video.add_stream(codec, TICKS_PER_SECOND // stride, {"preset": "veryfast"})
+        stream.width, stream.height, stream.pix_fmt = WIDTH, HEIGHT, pixels
+        for _ in track(range(math.ceil(shown * TICKS_PER_SECOND / stride)), "Filming"):
+            replay.scene.draw(canvas)
+            video.mux(stream.encode(av.VideoFrame.from_ndarray(*_pixels(canvas, pixels))))
+            replay.advance(stride)
+        video.mux(stream.encode())
+
+
+def _pixels(canvas: pygame.Surface, wanted: str) -> tuple[Any, str]:
+    bgra = np.frombuffer(canvas.get_buffer().raw, np.uint8).reshape(HEIGHT, WIDTH, 4)
+    if wanted != "pal8":
+        return bgra, "bgra"
+    # The scene has only these colours, and red and green tell them apart; so a GIF loses nothing.
+    index = np.zeros((256, 256), np.uint8)
+    index[_COLOURS[:, 0], _COLOURS[:, 1]] = np.arange(len(_COLOURS))
+    argb = np.zeros((256, 4), np.uint8)
+    argb[: len(_COLOURS)] = np.roll(_COLOURS, 1, axis=1)
+    return (index[bgra[..., 2], bgra[..., 1]], argb), "pal8"

@@ -1,0 +1,69 @@
+"""A window of any size or shape, and the clock that drives it."""
+
+import os
+import time
+from collections.abc import Iterator
+
+import pygame
+
+from invaders.game import BadInput, art
+from invaders.game.field import HEIGHT, TICKS_PER_SECOND, WIDTH
+
+TITLE = "Sky Warden"
+TICK = 1 / TICKS_PER_SECOND
+MAX_CATCH_UP = 15  # ticks; after a longer stall the game resumes rather than racing on unseen
+
+
+class Window:
+    """Draw on `canvas`; `show` letterboxes it."""
+
+    def __init__(self, size: tuple[int, int] = (WIDTH, HEIGHT), full_screen: bool = False) -> None:
+        os.environ.setdefault("SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS", "1")
+        os.environ.setdefault("SDL_VIDEO_MINIMIZE_ON_FOCUS_LOSS", "0")
+        try:
+            pygame.display.init()
+            # With no display, SDL quietly takes a driver that shows nothing.
+            unseen = pygame.display.get_driver() in ("offscreen", "dummy")
+            if unseen and "SDL_VIDEODRIVER" not in os.environ:
+                raise pygame.error("no display")
+            pygame.display.set_icon(art.sprite("watcher"))
+            pygame.display.set_mode(
+                *((0, 0), pygame.FULLSCREEN) if full_screen else (size, pygame.RESIZABLE)
+            )
+        except pygame.error as error:
+            raise BadInput(
+                f"cannot open a window ({error}); run this on a desktop, "
+                "or set SDL_VIDEODRIVER=dummy to run it unseen"
+            ) from None
+        pygame.display.set_caption(TITLE)
+        pygame.mouse.set_visible(not full_screen)
+        pygame.key.stop_text_input()  # or a held letter key could open an accent menu
+        pygame.joystick.init()
+        self.canvas = pygame.Surface(size)
+
+    def show(self) -> None:
+        screen = pygame.display.get_surface()
+        assert screen is not None
+        fitted = self.canvas.get_rect().fit(screen.get_rect())
+        if fitted.size != screen.get_size():
+            screen.fill("black")
+        if fitted.size == self.canvas.get_size():
+            screen.blit(self.canvas, fitted)
+        elif fitted.width < self.canvas.get_width():
+            screen.blit(pygame.transform.smoothscale(self.canvas, fitted.size), fitted)
+        else:
+            pygame.transform.scale(self.canvas, fitted.size, screen.subsurface(fitted))
+        pygame.display.flip()
+
+
+def frames() -> Iterator[int]:
+    """For each frame, how many ticks are due: 60 a second, whatever the screen's rate.
+
+    All but the last of a frame's ticks are more than a tick late.
+    """
+    due = time.monotonic()
+    while True:
+        time.sleep(max(due - time.monotonic(), 0))
+        ticks = 1 + max(int((time.monotonic() - due) / TICK), 0)
+        due += ticks * TICK
+        yield min(ticks, MAX_CATCH_UP)

@@ -1,0 +1,162 @@
+"""`experiment adapt`: Lievrouw's experiments. One player, hundreds of games, a fresh director."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from invaders.dda.spaces import Space
+from invaders.game.jit import Floats
+from invaders.lab.arena import enter, like_rates, spread, turns
+from invaders.lab.landscape import varied
+from invaders.lab.result import Result, with_margin
+from invaders.personas import Cohort, Player, population, tastes
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+LAST = 100  # games at the end of a run that count as settled
+Q_EVERY = 10
+
+
+def unseen_players(count: int, seed: int, cohort: Cohort = Cohort.EVALUATION) -> dict[str, Player]:
+    """Players with tastes never trained on, steady and truthful as the personas are."""
+    names = list(tastes.UNSEEN if cohort == Cohort.EVALUATION else tastes.TUNING)
+    drawn = [population(n + 1, cohort, seed, [names[n % len(names)]])[n] for n in range(count)]
+    return {
+        f"{player.persona.name}-{n}": replace(player, gain=0, flip=0, skip=0, skill=None)
+        for n, player in enumerate(drawn)
+    }
+
+
+def truth(player: Player, space: Space, games: int, seed: int) -> tuple[Floats, float]:
+    """Like rates, and that of the best difficulty, which is picked on other games."""
+    picking, scoring = (like_rates(player, space, games, [seed, 7, half]) for half in range(2))
+    return scoring, float(scoring[picking.argmax()])
+
+
+def adapt(
+    directors: Sequence[str],
+    players: Mapping[str, Player],
+    spaces: Mapping[str, Space],
+    games: int,
+    runs: int,
+    truth_games: int,
+    seed: int,
+    jobs: int,
+) -> Result:
+    cases = [(space, player) for space in spaces for player in players]
+    measured = [(players[player], spaces[space], truth_games, seed) for space, player in cases]
+    truths = dict(zip(cases, spread(truth, measured, "Measuring like rates", jobs), strict=True))
+    entries = [(*case, name, run) for case in cases for name in directors for run in range(runs)]
+    tasks = [
+        (name, players[player], spaces[space], games, seed, run)
+        for space, player, name, run in entries
+    ]
+    played, values = [], {}
+    for entry, (served, q) in zip(entries, spread(_run, tasks, "Adapting", jobs), strict=True):
+        rates, best = truths[entry[:2]]
+        keys = dict(zip(("space", "player", "director", "run"), entry, strict=True))
+        numbers = np.arange(1, games + 1)
+        played.append(pd.DataFrame(keys | {"game": numbers, "liked": rates[served], "best": best}))
+        if len(q):
+            values.setdefault(entry[:3], []).append(q)
+    log = pd.concat(played, ignore_index=True)
+    mean_q = {key: np.mean(each, 0) for key, each in values.items()}
+    plots: dict[str, Any] = {}
+    for space in spaces:
+        plots[f"likes-{space}"] = functools.partial(_plot_likes, log[log["space"] == space])
+        if shown := {key[1:]: q for key, q in mean_q.items() if key[0] == space}:
+            rates_of = {player: truths[space, player][0] for player in players}
+            plots[f"q-{space}"] = functools.partial(_plot_q, shown, rates_of)
+    return Result(
+        f"Simulated. Points of like rate below the best fixed difficulty, over {runs} runs of "
+        f"{games} games; _ci is the 95% margin over runs.",
+        {"gaps": _gaps(log, ["space", "director"])},
+        plots,
+        {
+            "by_player": _gaps(log, ["space", "player", "director"]),
+            "extremes": _extremes(mean_q, truths, spaces),
+        },
+    )
+
+
+def _run(
+    name: str, player: Player, space: Space, games: int, seed: int, run: int
+) -> tuple[list[int], Floats]:
+    """Which difficulties were served, and the Q-values now and then."""
+    director = enter(name, space, seed * 1000 + run)
+    index = {difficulty: number for number, difficulty in enumerate(space)}
+    q_values = getattr(director.policy, "q_values", None)
+    served, values = [], []
+    for turn in turns(director, player, games, [seed, 8, run], learn=True):
+        served.append(index[turn.choice.difficulty])
+        if q_values and (games - len(served)) % Q_EVERY == 0:
+            values.append(q_values(turn.visit))
+    return served, np.array(values)
+
+
+def _gaps(log: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    rows = []
+    for key, group in log.assign(gap=log["best"] - log["liked"]).groupby(by, sort=False):
+        last = group[group["game"] > group["game"].max() - LAST]
+        rows.append(
+            dict(zip(by, key, strict=True))
+            | {"best": 100 * last["best"].mean(), "liked_last_100": 100 * last["liked"].mean()}
+            | with_margin("gap_last_100", last.groupby("run")["gap"].mean())
+            | with_margin("gap_all", group.groupby("run")["gap"].mean())
+        )
+    return pd.DataFrame(rows)
+
+
+def _extremes(
+    mean_q: Mapping[tuple[str, str, str], Floats],
+    truths: Mapping[tuple[str, str], tuple[Floats, float]],
+    spaces: Mapping[str, Space],
+) -> pd.DataFrame:
+    """The top and bottom three difficulties by final Q-value, beside their true like rates."""
+    rows = []
+    for (space, player, director), q in mean_q.items():
+        order, parameters = np.argsort(-q[-1]), varied(spaces[space])
+        rows += [
+            {"space": space, "player": player, "director": director, "rank": rank + 1}
+            | {"difficulty": ",".join(f"{k}={v}" for k, v in parameters.iloc[index].items())}
+            | {"q": q[-1, index], "liked": 100 * truths[space, player][0][index]}
+            for rank, index in enumerate(order)
+            if not 3 <= rank < len(order) - 3
+        ]
+    return pd.DataFrame(rows)
+
+
+def _plot_likes(log: pd.DataFrame) -> "Figure":
+    from invaders.lab import plots
+
+    binned = log.assign(game=(log["game"] + 9) // 10 * 10, liked=100 * log["liked"])
+    axes = plots.panels(log["player"].nunique(), columns=3)
+    for ax, (player, own) in zip(axes, binned.groupby("player", sort=False), strict=True):
+        for nth, (director, rows) in enumerate(own.groupby("director", sort=False)):
+            runs = rows.groupby(["run", "game"])["liked"].mean().reset_index()
+            plots.mean_curve(ax, str(director), nth, runs, "game", "liked")
+        ax.axhline(100 * own["best"].iloc[0], color="black", ls="--", gid="best fixed")
+        ax.set(title=player, xlabel="game", ylabel="liked (%)", ylim=(0, 100))
+    return plots.finish(axes, f"Like rate over training on {log['space'].iloc[0]} (simulated)")
+
+
+def _plot_q(mean_q: Mapping[tuple[str, str], Floats], rates: Mapping[str, Floats]) -> "Figure":
+    import matplotlib
+
+    from invaders.lab import plots
+
+    shade = matplotlib.cm.ScalarMappable(matplotlib.colors.Normalize(0, 100), "viridis")
+    axes = plots.panels(len(mean_q))
+    for ax, ((player, director), q) in zip(axes, mean_q.items(), strict=True):
+        for index in np.argsort(rates[player])[:: max(q.shape[1] // 81, 1)]:
+            colour = shade.cmap(rates[player][index])
+            ax.plot(Q_EVERY * np.arange(1, len(q) + 1), q[:, index], color=colour, lw=0.8)
+        ax.set(title=f"{player}, {director}", xlabel="game", ylabel="Q", ylim=(-1.1, 1.1))
+    figure = plots.finish(axes, "Q-values over training, a line per difficulty (simulated)")
+    figure.colorbar(shade, ax=axes, label="true like rate (%)", shrink=0.6)
+    return figure

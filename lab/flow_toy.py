@@ -1,0 +1,180 @@
+"""`experiment flow-toy`: the two worlds of Mariusdottir's section 4.5, where skill is age."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from invaders.dda import flow
+from invaders.dda.flow.seeking import RULES, Rule
+from invaders.game.jit import Floats, Ints
+from invaders.lab.arena import spread
+from invaders.lab.result import Result
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+PROBES = 8000
+RHOS = (0.01, 0.001)  # ours, and the thesis's
+BASELINES = 50
+
+
+@dataclass(frozen=True)
+class Toy:
+    complexity: Floats
+    ambient_death: float
+    turns: int  # T_max, which the thesis leaves out; these values fit its figures
+    rates: tuple[float, float]  # of the baselines
+    published: tuple[int, int]  # flow, and the best baseline
+
+    @property
+    def goal(self) -> int:
+        return len(self.complexity) - 1
+
+    def death(self, levels: Ints, age: Any) -> Floats:
+        short = np.maximum(self.complexity[levels] - age, 0)
+        chance: Floats = np.minimum(self.ambient_death + np.tanh(short), 1)
+        return chance
+
+
+TOYS = {
+    "quadratic": Toy(np.arange(41.0) ** 2, 1e-4, 4000, (0.01, 0.028), (117_500, 108_600)),
+    "sqrt": Toy(np.sqrt(np.arange(201.0)), 1e-3, 400, (0.5, 3), (77_200, 50_400)),
+}
+
+
+class ToyWorld:
+    def __init__(self, toy: Toy, agents: int, rng: np.random.Generator) -> None:
+        self.agents, self.levels = agents, toy.goal + 1
+        self._toy, self._rng, self._age = toy, rng, 0
+
+    def skills(self, agents: Ints) -> Floats:
+        return np.full((len(agents), 1), float(self._age))
+
+    def play(self, agents: Ints, levels: Ints) -> Ints:
+        died = self._rng.random(len(agents)) < self._toy.death(levels, self._age)
+        self._age += 1
+        return np.where(
+            died, flow.FAILED, np.where(levels == self._toy.goal, flow.ARRIVED, flow.GOING)
+        )
+
+
+class Exact(NamedTuple):
+    mean_return: float
+    turns: float  # to the goal
+    failure: float  # per cent
+
+
+def exact(toy: Toy, levels: Ints) -> Exact:
+    """For a policy that is on `levels[t]` at age t. Death is rolled on the goal level too."""
+    if levels.max() < toy.goal:
+        return Exact(0, np.nan, 100)
+    arrival = int((levels >= toy.goal).argmax())
+    path = np.minimum(levels[: arrival + 1], toy.goal)
+    survival = float(np.prod(1 - toy.death(path, np.arange(arrival + 1))))
+    earned = int(path[:-1].sum()) + (toy.turns - arrival) * toy.goal
+    return Exact(survival * earned, arrival, 100 * (1 - survival))
+
+
+def seek(toy: Toy, complexity: Floats, rule: Rule) -> Exact:
+    ages = np.arange(toy.turns)
+    return exact(
+        toy, flow.FlowSeeker(complexity[:, None], rule).choose(ages[:, None] * 1.0, 0 * ages)
+    )
+
+
+def steady(toy: Toy, rate: float) -> Exact:
+    return exact(toy, (rate * np.arange(toy.turns)).astype(np.int64))
+
+
+def send_probes(toy: Toy, seed: int) -> flow.Trials:
+    """Each climbs steadily, speeds up or slows down at one flip point, and slows at a second."""
+    rng = np.random.default_rng(seed)
+    flips = np.sort(rng.uniform(0, toy.goal, (2, PROBES)), axis=0)
+    first = rng.uniform(0.001, 1, PROBES)
+    second = rng.uniform(0, np.where(rng.random(PROBES) < 0.5, toy.goal - flips[0], first))
+    rates = np.array([first, second, rng.uniform(0, second)])
+    position = np.zeros(PROBES)
+
+    def probe(now: flow.Now) -> Ints:
+        here = position[now.agents]
+        position[now.agents] += rates[(here >= flips[:, now.agents]).sum(0), now.agents]
+        return here.astype(np.int64)
+
+    return flow.climb(ToyWorld(toy, PROBES, rng), probe, toy.turns)
+
+
+def _mine(toy: Toy, seed: int) -> dict[str, Floats]:
+    probes = send_probes(toy, seed)
+    mined = {rho: flow.mine_complexity(probes.skills, probes.reached_goal, rho) for rho in RHOS}
+    return {f"mined, rho {rho:.1%}": profile[:, 0] for rho, profile in mined.items()}
+
+
+def flow_toy(seed: int, jobs: int) -> Result:
+    mined = spread(_mine, [(toy, seed) for toy in TOYS.values()], "Sending probes", jobs)
+    profiles = {
+        name: own | {"true": toy.complexity}
+        for (name, toy), own in zip(TOYS.items(), mined, strict=True)
+    }
+    rows, baselines, summary = [], [], {}
+    for name, toy in TOYS.items():
+        steadies = [
+            {"world": name, "rate": rate} | steady(toy, rate)._asdict()
+            for rate in np.linspace(*toy.rates, BASELINES)
+        ]
+        best = max(steadies, key=lambda row: row["mean_return"])
+        own = [
+            {"world": name, "policy": f"flow, {rule}", "complexity": source}
+            | seek(toy, profile, rule)._asdict()
+            for rule in RULES
+            for source, profile in profiles[name].items()
+        ]
+        rows += [*own, best | {"policy": f"best baseline, rate {best['rate']:.3g}"}]
+        baselines += steadies
+        summary[name] = {
+            "flow": own[0]["mean_return"],
+            "flow_true_complexity": own[len(RHOS)]["mean_return"],
+            "best_baseline": best["mean_return"],
+            "best_baseline_rate": best["rate"],
+            "published_flow": toy.published[0],
+            "published_best_baseline": toy.published[1],
+        }
+    table, baseline_table = pd.DataFrame(rows).drop(columns="rate"), pd.DataFrame(baselines)
+    return Result(
+        f"Exact expected returns, turns to the goal and per cent failing; complexity mined from {PROBES} probes.",
+        {"returns": table},
+        {
+            "complexity": lambda: _plot_profiles(profiles),
+            "speed-failure": lambda: _plot_speed(table, baseline_table),
+        },
+        {"baselines": baseline_table},
+        summary,
+    )
+
+
+def _plot_profiles(profiles: dict[str, dict[str, Floats]]) -> "Figure":
+    from invaders.lab import plots
+
+    axes = plots.panels(len(profiles), size=(4, 3.2))
+    for ax, (name, own) in zip(axes, profiles.items(), strict=True):
+        for nth, (source, profile) in enumerate(own.items()):
+            plots.curve(ax, source, nth, pd.Series(profile))
+        ax.set(title=name, xlabel="level", ylabel="complexity (age)")
+    return plots.finish(axes, "Mined against true complexity")
+
+
+def _plot_speed(table: pd.DataFrame, baselines: pd.DataFrame) -> "Figure":
+    from invaders.lab import plots
+
+    axes = plots.panels(len(TOYS), size=(4, 3.2))
+    for ax, name in zip(axes, TOYS, strict=True):
+        own = baselines[baselines["world"] == name]
+        ax.plot(own["turns"], own["failure"], ".", color="#777777", gid="baselines")
+        flows = table[(table["world"] == name) & (table["policy"] == f"flow, {RULES[0]}")]
+        for nth, row in enumerate(flows.to_dict("records")):
+            ax.plot(
+                row["turns"], row["failure"], plots.MARKERS[nth], gid=f"flow, {row['complexity']}"
+            )
+        ax.set(title=name, xlabel="turns to the goal", ylabel="failing (%)")
+    return plots.finish(axes, "Speed against failure")

@@ -1,0 +1,78 @@
+"""Our game as a world with levels: a bot that improves with practice climbs a ladder."""
+
+import numpy as np
+
+from invaders.dda import flow
+from invaders.dda.flow.skills import read_skills, remember
+from invaders.dda.spaces import RANGES, from_unit
+from invaders.game import METRICS, Difficulty
+from invaders.game.jit import Floats, Ints
+from invaders.personas import PERSONAS, Persona
+from invaders.personas.players import with_ability
+from invaders.personas.simulation import draw_seeds
+
+RUNGS = 20
+LOSSES = 4  # lost games that end a trial
+MAX_GAMES = 200
+START = (0.0, 0.4)  # a bot's ability, from a novice's 0 to an expert's 1
+TALENT = (0.008, 0.04)  # the share of what is left to learn that a game on a middle rung teaches
+
+# Each parameter's place in its range, on the bottom rung and on the top one.
+_PATH = dict.fromkeys(RANGES, (0.0, 0.7)) | dict.fromkeys(
+    ("enemy_shoot_interval", "regen_blockers", "enemy_move_interval", "players_lives"), (1.0, 0.3)
+)
+_WON, _LIVES_LOST = METRICS.index("won"), METRICS.index("lives_lost")
+
+
+def _bot(ability: float) -> Persona:
+    return with_ability(PERSONAS["advanced"], [ability] * 4)
+
+
+def build_ladder(seed: int) -> list[tuple[Difficulty, float]]:
+    """The rungs, with the share of games that bots of all abilities lose there, easiest first."""
+    bottom, top = np.array(list(_PATH.values())).T
+    rungs = [from_unit(point) for point in np.linspace(bottom, top, RUNGS)]
+    seeds = draw_seeds([seed, 20], RUNGS, 60)
+    won = np.mean(
+        [_bot(a).play_many(rungs, seeds)[..., _WON] for a in np.linspace(0, 1, 11)], (0, 2)
+    )
+    return sorted(zip(rungs, (1 - won).tolist(), strict=True), key=lambda rung: rung[1])
+
+
+class LadderWorld:
+    """Metacontrols see only logs: `skills`, `streak` and `lives_lost`."""
+
+    def __init__(self, rungs: list[Difficulty], agents: int, seed: list[int]) -> None:
+        self.agents, self.levels, self._rungs = agents, len(rungs), rungs
+        rng = np.random.default_rng(seed)
+        self._ability, self._talent = rng.uniform(*START, agents), rng.uniform(*TALENT, agents)
+        self._seeds = draw_seeds([*seed, 1], agents, MAX_GAMES)
+        self._totals = np.zeros((agents, len(METRICS)))
+        self._games, self._losses, self._level = np.zeros((3, agents), np.int64)
+        self.streak = np.zeros(agents, np.int64)  # games won in a row on this rung
+        self.lives_lost = np.zeros(agents)  # per game, lately
+
+    def skills(self, agents: Ints) -> Floats:
+        return read_skills(self._totals[agents])
+
+    def play(self, agents: Ints, levels: Ints) -> Ints:
+        finals = np.array(
+            [
+                _bot(self._ability[agent])
+                .play(self._rungs[level], self._seeds[agent, self._games[agent]])
+                .values()
+                for agent, level in zip(agents, levels, strict=True)
+            ]
+        )
+        won = finals[:, _WON] == 1
+        self._totals[agents] = remember(self._totals[agents], finals)
+        self.streak[agents] = won * (1 + self.streak[agents] * (levels == self._level[agents]))
+        self.lives_lost[agents] += (finals[:, _LIVES_LOST] - self.lives_lost[agents]) / 2
+        self._level[agents] = levels
+        self._games[agents] += 1
+        self._losses[agents] += ~won
+        # Harder games teach more, so waiting on a low rung is safe but slow.
+        lesson = self._talent[agents] * (0.5 + levels / (self.levels - 1))
+        self._ability[agents] += lesson * (1 - self._ability[agents])
+        going = np.where(self._losses[agents] >= LOSSES, flow.FAILED, flow.GOING)
+        return np.where(won & (levels == self.levels - 1), flow.ARRIVED, going)

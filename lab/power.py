@@ -1,0 +1,115 @@
+"""`experiment power`: rehearse a study on the simulated population, to see how long it must run."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from statsmodels.stats.power import NormalIndPower
+
+from invaders.game import BadInput
+from invaders.kiosk.rehearsal import ANSWERS
+from invaders.kiosk.study import Arm, Study
+from invaders.lab.arena import one_thread, spread, turns
+from invaders.lab.arms import LEAST_VISITS, LEVEL, PRIMARY, Contrast, compare_arms
+from invaders.lab.result import Result
+from invaders.personas import Cohort, population
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+POWER = 0.8
+STAYS = {True: 0.75, False: 0.45}  # assumed: the chance of another game after a like, or not
+LONGEST_VISIT = 30
+
+
+def rehearse(study: Study, arm: Arm, visits: int, seed: int, stream: int) -> pd.DataFrame:
+    """The outcomes of one arm's simulated visits. Each `stream` has other visitors."""
+    director, rng = arm.build(seed), np.random.default_rng([seed, stream])
+    one_thread()
+    rows = []
+    for number, player in enumerate(population(visits, Cohort.SITE, int(rng.integers(2**31)))):
+        rewards, games = [], 0
+        for turn in turns(director, player, LONGEST_VISIT, [seed, stream, number], not arm.frozen):
+            games += 1
+            if (said := turn.visit.games[-1].reward) and study.questions.after in ANSWERS:
+                answer = rng.choice(ANSWERS[study.questions.after][said > 0])
+                rewards.append(getattr(study.rewards, answer))
+            if rng.random() > STAYS[turn.liked]:
+                break
+        rows.append((arm.name, np.mean(rewards) if rewards else np.nan, games, np.nan))
+    return pd.DataFrame(rows, columns=["arm", "reward", "games", "abandoned"])
+
+
+def power(study: Study, visits: int, seed: int, jobs: int) -> Result:
+    if len(study.arms) < 2:
+        raise BadInput(f"{study.name} has one arm, so nothing to compare; add a second [[arms]]")
+    tasks = [(study, arm, visits, seed, stream) for stream, arm in enumerate(study.arms)]
+    outcomes = pd.concat(spread(rehearse, tasks, "Rehearsing the arms", jobs))
+    arms = [arm.name for arm in study.arms]
+    level = LEVEL / math.comb(len(arms), 2)
+    rows = [
+        _needs(contrast, outcomes, len(arms), level)
+        for contrast in compare_arms(outcomes, arms)
+        if contrast.interval
+    ]
+    table = pd.DataFrame(rows).astype(
+        dict.fromkeys(("visits", "visits_least", "visits_most"), "Int64")
+    )
+    needed = table.loc[table["outcome"] == PRIMARY, "visits"].dropna()
+    verdict = (
+        f"About {needed.min():,} visits in all give an {POWER:.0%} chance of finding a difference "
+        "in reward."
+        if len(needed)
+        else "No difference in reward shows, so no number of visits can be promised to find one."
+    )
+    return Result(
+        f"Simulated, from {visits} visits to each arm. {verdict} People answer less consistently "
+        "than bots, so take this as the least. visits_least and visits_most span its 95% interval.",
+        {"power": table.drop(columns="spread")},
+        {"power": lambda: _plot(table.dropna(subset="visits"), level)},
+        summary={"visits_needed": int(needed.min()) if len(needed) else None},
+    )
+
+
+def _needs(
+    contrast: Contrast, outcomes: pd.DataFrame, arms: int, level: float
+) -> dict[str, object]:
+    assert contrast.interval
+    values = outcomes[outcomes["arm"].isin(contrast.arms)].groupby("arm")[contrast.outcome]
+    # Per visit to the study: some visits give no value, and the others are shared among the arms.
+    deviation = math.sqrt(arms * (values.var() * values.size() / values.count()).mean())
+
+    def visits_for(difference: float) -> int:
+        size = (
+            NormalIndPower().solve_power(0.1, None, level, POWER)
+            * (0.1 * deviation / difference) ** 2
+        )
+        return max(math.ceil(size), arms * LEAST_VISITS)
+
+    difference = contrast.means[0] - contrast.means[1]
+    near, far = sorted(map(abs, contrast.interval))
+    shows = contrast.interval[0] * contrast.interval[1] > 0
+    return {
+        "outcome": contrast.outcome,
+        "arms": " - ".join(contrast.arms),
+        "difference": difference,
+        "visits": visits_for(difference) if shows else None,
+        "visits_least": visits_for(far),
+        "visits_most": visits_for(near) if shows else None,
+        "spread": deviation,
+    }
+
+
+def _plot(table: pd.DataFrame, level: float) -> "Figure":
+    from invaders.lab import plots
+
+    (ax,) = plots.panels(1, size=(6, 3.5))
+    sizes = np.geomspace(20, 5000, 60)
+    for nth, row in enumerate(table.to_dict("records")):
+        chance = NormalIndPower().power(row["difference"] / row["spread"], sizes, level)
+        plots.curve(ax, f"{row['outcome']}: {row['arms']}", nth, pd.Series(100 * chance, sizes))
+    ax.axhline(100 * POWER, color="black", ls="--")
+    ax.set(xscale="log", xlabel="visits in all", ylabel="chance of finding the difference (%)")
+    ax.xaxis.set_major_formatter("{x:g}")
+    return plots.finish([ax], "Power (simulated)")

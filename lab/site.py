@@ -1,0 +1,79 @@
+"""`experiment site`: what learning on site does for later newcomers, and what junk answers cost."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from invaders.dda.spaces import Space
+from invaders.game.jit import Floats
+from invaders.lab.arena import enter, likes_by_game, spread, turns
+from invaders.lab.newcomers import strangers
+from invaders.lab.result import Result, with_margin
+from invaders.personas import Cohort, Player, tastes
+
+SITE_GAMES = 5  # in each visit that is learnt from
+LATER_GAMES = 10
+JUNK_ANSWERS = 1000
+
+
+def junk_players(seed: int) -> dict[str, list[Player]]:
+    """Visitors whose answers say nothing about their games."""
+    players = strangers(JUNK_ANSWERS // SITE_GAMES, tastes.TRAINING, seed, cohort=Cohort.SITE)
+
+    def always(player: Player, liked: bool) -> Player:
+        return replace(player, flip=0, persona=replace(player.persona, taste=lambda _: liked))
+
+    return {
+        "random answers": [replace(player, flip=0.5) for player in players],
+        "always like": [always(player, True) for player in players],
+        "always dislike": [always(player, False) for player in players],
+        "one answer each": [always(player, n % 2 == 0) for n, player in enumerate(players)],
+    }
+
+
+def site(
+    directors: Sequence[str], space: Space, visits: int, players: int, seed: int, jobs: int
+) -> Result:
+    cases = {
+        family: (
+            strangers(visits, [family], seed, cohort=Cohort.SITE),
+            strangers(players, [family], seed),
+        )
+        for family in tastes.UNSEEN
+    }
+    usual = strangers(players, tastes.TRAINING, seed)
+    cases["trained tastes"] = strangers(visits, tastes.TRAINING, seed, cohort=Cohort.SITE), usual
+    cases |= {name: (junk, usual) for name, junk in junk_players(seed).items()}
+    entries = [(director, case) for director in directors for case in cases]
+    tasks = [(director, space, *cases[case], seed) for director, case in entries]
+    likes = dict(zip(entries, spread(before_and_after, tasks, "Learning", jobs), strict=True))
+    for director in directors:
+        unseen = [likes[director, family] for family in tastes.UNSEEN]
+        likes[director, "mean of the unseen tastes"] = np.mean(unseen, 0)
+    rows = [
+        {"director": director, "learnt_from": case}
+        | {"frozen": 100 * frozen.mean(), "learnt": 100 * learnt.mean()}
+        | with_margin("gain", learnt - frozen)
+        for (director, case), (frozen, learnt) in likes.items()
+    ]
+    return Result(
+        f"Simulated. Per cent of games liked by {players} newcomers, before and after learning "
+        f"from {visits} visits of {SITE_GAMES} games, or from {JUNK_ANSWERS} junk answers.",
+        {"site": pd.DataFrame(rows)},
+    )
+
+
+def before_and_after(
+    name: str, space: Space, earlier: Sequence[Player], later: Sequence[Player], seed: int
+) -> Floats:
+    """The like rate of each later player: first under a frozen director, then under a taught one."""
+    taught = enter(name, space, seed)
+    for number, player in enumerate(earlier):
+        list(turns(taught, player, SITE_GAMES, [seed, 9, number], learn=True))
+    if (state := taught.save()) is not None:  # so that both make the same draws
+        taught = enter(name, space, seed)
+        taught.load(state)
+    pair = enter(name, space, seed), taught
+    return np.array([likes_by_game(each, later, LATER_GAMES, [seed, 10]).mean(1) for each in pair])

@@ -1,0 +1,57 @@
+"""The games that every shipped model is trained on.
+
+Tastes are functions of a game's metrics, so only the players' skills are simulated. Any
+number of tastes can then be laid over the same games.
+"""
+
+from dataclasses import dataclass
+
+import joblib
+import numpy as np
+from numpy.typing import NDArray
+
+from invaders.dda import SPACES, Visit
+from invaders.dda.spaces import coordinates
+from invaders.game import METRICS, Difficulty
+from invaders.game.jit import Ints
+from invaders.logs.progress import track
+from invaders.personas import Cohort, Player, population
+from invaders.personas.simulation import draw_seeds
+
+STAGES = (0, 3, 7, 15)  # games of practice at which each difficulty is played, twice
+GRID = len(SPACES["grid81"])
+SAMPLED = 162  # difficulties of `full` per player
+
+
+@dataclass
+class Tables:
+    difficulties: tuple[Difficulty, ...]
+    places: Ints  # (players, columns): indices into `difficulties`, grid81 first
+    finals: NDArray[np.int32]  # (players, columns, stage, twin, metric)
+    ratings: Ints
+    improving: NDArray[np.bool_]
+
+    def __post_init__(self) -> None:
+        self.coordinates = coordinates(self.difficulties).astype(np.float32)
+
+
+def simulate_tables(size: int, seed: int, jobs: int) -> Tables:
+    difficulties = SPACES["grid81"] + SPACES["full"]
+    players = population(size, Cohort.TRAINING, seed)
+    rng = np.random.default_rng([Cohort.TRAINING, seed])
+    sampled = [GRID + rng.choice(len(SPACES["full"]), SAMPLED, replace=False) for _ in players]
+    places = np.column_stack([np.tile(np.arange(GRID), (size, 1)), sampled])
+
+    def play(number: int, player: Player) -> Ints:
+        own = [difficulties[place] for place in places[number]]
+        seeds = draw_seeds([Cohort.TRAINING, seed, number, 1], len(STAGES), len(own), 2)
+        stages = [player.after(n).play_many(own, s) for n, s in zip(STAGES, seeds, strict=True)]
+        return np.stack(stages, 1)
+
+    finals = np.empty((*places.shape, len(STAGES), 2, len(METRICS)), np.int32)
+    workers = joblib.Parallel(jobs, prefer="threads", return_as="generator")
+    played = workers(joblib.delayed(play)(*numbered) for numbered in enumerate(players))
+    for number, games in enumerate(track(played, "Simulating players", size)):
+        finals[number] = games
+    ratings = np.array([Visit(skill=player.skill).rating for player in players])
+    return Tables(difficulties, places, finals, ratings, np.array([p.gain > 0 for p in players]))

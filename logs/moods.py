@@ -1,0 +1,16 @@
+"""Pick-A-Mood's nine moods (Desmet, Vastenburg and Romero), and their quadrants."""
+
+# Clockwise from the top of the circle; neutral is in the middle.
+QUADRANT = {
+    "excited": "activated-pleasant",
+    "cheerful": "activated-pleasant",
+    "relaxed": "deactivated-pleasant",
+    "calm": "deactivated-pleasant",
+    "bored": "deactivated-unpleasant",
+    "sad": "deactivated-unpleasant",
+    "irritated": "activated-unpleasant",
+    "tense": "activated-unpleasant",
+    "neutral": "neutral",
+}
+MOODS = tuple(QUADRANT)
+QUADRANTS = tuple(dict.fromkeys(QUADRANT.values()))

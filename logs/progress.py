@@ -1,0 +1,16 @@
+"""Progress bars. They go to stderr, so that stdout holds only results."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+import rich.console
+import rich.progress
+
+Item = TypeVar("Item")
+
+
+def track(items: Iterable[Item], doing: str, total: int | None = None) -> Iterable[Item]:
+    console = rich.console.Console(stderr=True)
+    return rich.progress.track(
+        items, doing, total, console=console, transient=True, disable=not console.is_terminal
+    )

@@ -1,0 +1,155 @@
+"""Reading a store. This never creates or changes one."""
+
+import sqlite3
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from invaders.game import METRICS, PARAMETERS, BadInput, Difficulty, Metrics, Trace
+from invaders.logs import columns
+from invaders.logs.chunks import Chunk, unpack
+from invaders.logs.database import open_to_read
+from invaders.logs.records import SavedModel
+from invaders.logs.selection import EVERYTHING, Selection
+
+Row = sqlite3.Row | Mapping[Any, Any]
+
+# For each answer among a table's columns: its question, and the game that it follows.
+_GAME_ANSWERS = {
+    "skill": ("skill", "0"),
+    "mood_before": ("mood", "games.number - 1"),
+    "mood_after": ("mood", "games.number"),
+    "thumb": ("thumb", "games.number"),
+}
+_VISIT_ANSWERS = {"skill": ("skill", "0"), "first_mood": ("mood", "0")}
+
+
+def difficulty_of(row: Row) -> Difficulty:
+    return Difficulty(*(row[name] for name in PARAMETERS))
+
+
+def metrics_of(row: Row) -> Metrics:
+    return Metrics(*(row[name] for name in METRICS))
+
+
+def _query(table: str, source: str, answers: dict[str, tuple[str, str]]) -> str:
+    """The SELECT that gives one of the codebook's tables."""
+    sources = {name: f"visits.{name}" for name in ("player", "study", "arm", "site", "settings")}
+    sources["games"] = "(SELECT count(*) FROM games WHERE visit = visits.id)"
+    for name, (question, after) in answers.items():
+        sources |= {
+            f"{name}_{how}": f"{name}.{how}" for how in ("ms", "first", "moves", "character")
+        }
+        sources[name] = f"{name}.value"
+        source += (
+            f" LEFT JOIN answers AS {name} ON ({name}.visit, {name}.question, {name}.after_game)"
+            f" = (visits.id, '{question}', {after})"
+        )
+    sources["skill"] = "CAST(skill.value AS INTEGER)"
+    selected = (f"{sources.get(n, f'{table}.[{n}]')} AS [{n}]" for n in columns.TABLES[table])
+    return f"SELECT {', '.join(selected)} FROM {source}"
+
+
+_JOINED = "games CROSS JOIN visits ON visits.id = games.visit"
+_GAMES = _query("games", _JOINED, _GAME_ANSWERS)
+_VISITS = _query("visits", "visits", _VISIT_ANSWERS)
+
+
+class Reader:
+    """One consistent view of a store, even while others write to it."""
+
+    def __init__(self, path: Path, timeout: float = 30) -> None:
+        self.path = path
+        self.db = open_to_read(path, timeout)
+        self.db.execute("BEGIN")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.db.close()
+
+    def games(self, selection: Selection = EVERYTHING) -> sqlite3.Cursor:
+        """Rows of the `games` table, in the order played."""
+        return self.games_where(*selection.where("games"))
+
+    def games_where(self, condition: str, values: list[Any]) -> sqlite3.Cursor:
+        return self.db.execute(
+            f"{_GAMES} WHERE {condition} ORDER BY games.position, games.id", values
+        )
+
+    def visits(self, selection: Selection = EVERYTHING) -> sqlite3.Cursor:
+        condition, values = selection.where("visits")
+        return self.db.execute(
+            f"{_VISITS} WHERE {condition} ORDER BY visits.position, visits.id", values
+        )
+
+    def totals(self, selection: Selection = EVERYTHING) -> tuple[int, int]:
+        """How many games and ticks are selected."""
+        condition, values = selection.where("games")
+        games, ticks = self.db.execute(
+            f"SELECT count(*), total(game_ticks) FROM {_JOINED} WHERE {condition}", values
+        ).fetchone()
+        return games, int(ticks)
+
+    def game(self, id_start: str | None = None) -> sqlite3.Row:
+        """The game whose id starts so; the latest, by default."""
+        if id_start is None:
+            rows = self.games_where("games.position = (SELECT max(position) FROM games)", [])
+        else:
+            rows = self.games_where("games.id BETWEEN ? AND ?", id_range(id_start))
+        found: list[sqlite3.Row] = rows.fetchmany(2)
+        if not found:
+            missing = "games" if id_start is None else f"game {id_start!r}"
+            raise BadInput(f"{self.path} has no {missing}; `invaders games` lists what it has")
+        if id_start is not None and len(found) > 1:
+            raise BadInput(f"several games' ids start with {id_start!r}; give more of the id")
+        return found[-1]
+
+    def chunks(self, game: str) -> Iterator[Chunk]:
+        query = "SELECT ticks_before, data FROM chunks WHERE game = ? ORDER BY ticks_before"
+        return (Chunk(*row) for row in self.db.execute(query, (game,)))
+
+    def trace(self, game: str) -> Trace:
+        """A game's whole log."""
+        parts = [unpack(chunk) for chunk in self.chunks(game)] or [Trace.empty(0)]
+        if len(parts) == 1:
+            return parts[0]
+        return Trace(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
+
+    def learners(self) -> dict[str, str]:
+        """For each visit that had a director: the JSON that describes it and its space."""
+        query = "SELECT visits.id, json FROM visits JOIN learners ON learners.id = learner"
+        return dict(self.db.execute(query).fetchall())
+
+    def saved_model(self, learner: str) -> SavedModel | None:
+        query = "SELECT origin, through, state FROM learners WHERE id = ? AND state NOT NULL"
+        row = self.db.execute(query, (learner,)).fetchone()
+        return SavedModel(*row) if row else None
+
+    def settled_after(self, learner: str, through: int) -> list[sqlite3.Row]:
+        """The `settled`, `visit` and `number` of the games that a learner has yet to learn."""
+        return self.db.execute(
+            f"SELECT settled, visit, number FROM {_JOINED}"
+            " WHERE settled > ? AND learner = ? ORDER BY settled",
+            (through, learner),
+        ).fetchall()
+
+    def forgotten(self) -> int:
+        count: int = self.db.execute("SELECT count(*) FROM forgotten").fetchone()[0]
+        return count
+
+    def next_arm_draw(self, sequence: str) -> int:
+        query = "SELECT coalesce(max(arm_draw) + 1, 0) FROM visits WHERE arm_sequence = ?"
+        draw: int = self.db.execute(query, (sequence,)).fetchone()[0]
+        return draw
+
+
+def id_range(start: str) -> list[str]:
+    """The bounds of all ids that start so, as typed in any letter case."""
+    start = start.strip().lower()
+    if not start:
+        raise BadInput("the id is empty; `invaders games` lists the ids")
+    return [start, start + "~"]

@@ -1,0 +1,74 @@
+"""What is written to a store. Records are frozen, so that another thread can write them."""
+
+import uuid
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+from invaders.game import Difficulty, Metrics
+
+HUMAN = "human"
+ABANDONED = "abandoned"
+INTERRUPTED = "interrupted"
+FALLBACK = "fallback"
+
+
+def _new_id() -> str:
+    # The leading letter keeps a spreadsheet from reading an id as a number.
+    return "abcdef"[uuid.uuid4().int % 6] + uuid.uuid4().hex[1:]
+
+
+def _now() -> str:
+    return datetime.now().astimezone().isoformat(timespec="milliseconds")
+
+
+@dataclass(frozen=True)
+class VisitRecord:
+    player: str
+    study: str | None = None
+    arm: str | None = None
+    site: str | None = None
+    settings: str | None = None
+    learner: str | None = None
+    arm_sequence: str | None = None
+    arm_draw: int | None = None
+    last_screen: str | None = None
+    id: str = field(default_factory=_new_id)
+    started_at: str = field(default_factory=_now)
+
+
+@dataclass(frozen=True)
+class Answer:
+    visit: str
+    question: str
+    after_game: int
+    value: str
+    ms: int
+    first: str | None
+    moves: int
+    character: str | None
+
+
+@dataclass(frozen=True)
+class GameRecord:
+    """A game is `interrupted` until it is written with another end, so a crash needs no repair."""
+
+    visit: str
+    number: int
+    seed: int
+    difficulty: Difficulty
+    metrics: Metrics
+    director: str
+    model: str | None = None
+    probability: float | None = None
+    reward: float | None = None
+    end: str = INTERRUPTED
+    late_ticks: int = 0
+    id: str = field(default_factory=_new_id)
+    started_at: str = field(default_factory=_now)
+
+
+class SavedModel(NamedTuple):
+    origin: str  # the model that it began as
+    through: int  # `settled` of the last game that it learnt
+    state: bytes

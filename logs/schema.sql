@@ -1,0 +1,120 @@
+-- Format 1. A change here needs a new format number, and a tested migration from each older one.
+
+CREATE TABLE visits (
+    id TEXT PRIMARY KEY,
+    revision INTEGER NOT NULL,  -- counts writes, so that a merge knows the later copy
+    position INTEGER NOT NULL,  -- the clock in µs, but always past the row before: see `Store`
+    player TEXT NOT NULL,
+    started_at TEXT NOT NULL,
+    study TEXT,
+    arm TEXT,
+    site TEXT,
+    settings TEXT,  -- settings.id
+    learner TEXT,  -- learners.id
+    arm_sequence TEXT,  -- names a block randomisation,
+    arm_draw INTEGER,  -- and this visit's place in it
+    last_screen TEXT
+) STRICT;
+CREATE INDEX visits_in_order ON visits (position);
+CREATE INDEX visits_by_draw ON visits (arm_sequence, arm_draw) WHERE arm_sequence IS NOT NULL;
+
+CREATE TABLE answers (
+    visit TEXT NOT NULL REFERENCES visits ON DELETE CASCADE,
+    question TEXT NOT NULL,  -- skill, mood or thumb
+    after_game INTEGER NOT NULL,  -- 0 before the first
+    value TEXT NOT NULL,
+    ms INTEGER NOT NULL,
+    first TEXT,
+    moves INTEGER NOT NULL,
+    character TEXT,
+    PRIMARY KEY (visit, question, after_game)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE games (
+    id TEXT PRIMARY KEY,
+    revision INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    visit TEXT NOT NULL REFERENCES visits ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    started_at TEXT NOT NULL,
+    seed INTEGER NOT NULL,
+    director TEXT NOT NULL,
+    model TEXT,
+    probability REAL,
+    reward REAL,
+    "end" TEXT NOT NULL,
+    late_ticks INTEGER NOT NULL,
+    settled INTEGER,  -- as `position`, from when the reward is final and may be learnt from
+
+    nr_enemies_rows INTEGER NOT NULL,
+    nr_enemies_cols INTEGER NOT NULL,
+    dual_bullets_after INTEGER NOT NULL,
+    enemy_shoot_interval INTEGER NOT NULL,
+    enemy_movement_speed_x INTEGER NOT NULL,
+    enemy_movement_speed_y INTEGER NOT NULL,
+    enemy_starting_height INTEGER NOT NULL,
+    enemy_bullet_speed INTEGER NOT NULL,
+    regen_blockers INTEGER NOT NULL,
+    enemy_move_interval INTEGER NOT NULL,
+    players_lives INTEGER NOT NULL,
+    rounds_to_win INTEGER NOT NULL,
+
+    game_ticks INTEGER NOT NULL,
+    time_elapsed INTEGER NOT NULL,
+    ticks_behind_cover INTEGER NOT NULL,
+    n_keys INTEGER NOT NULL,
+    n_keys_up INTEGER NOT NULL,
+    enemy_bullets_killed INTEGER NOT NULL,
+    enemies_killed INTEGER NOT NULL,
+    n_mysteries_killed INTEGER NOT NULL,
+    enemies_seen INTEGER NOT NULL,
+    enemies_left INTEGER NOT NULL,
+    enemies_shots_fired INTEGER NOT NULL,
+    score INTEGER NOT NULL,
+    round_reached INTEGER NOT NULL,
+    dead_by_bullet INTEGER NOT NULL,
+    dead_by_invasion INTEGER NOT NULL,
+    lives_left INTEGER NOT NULL,
+    distance_between_aliens_and_player INTEGER NOT NULL,
+    shots_fired INTEGER NOT NULL,
+    lives_lost INTEGER NOT NULL,
+    won INTEGER NOT NULL
+) STRICT;
+CREATE INDEX games_in_order ON games (position);
+CREATE INDEX games_as_settled ON games (settled) WHERE settled IS NOT NULL;
+CREATE INDEX games_by_visit ON games (visit);
+
+CREATE TABLE chunks (
+    game TEXT NOT NULL REFERENCES games ON DELETE CASCADE,
+    ticks_before INTEGER NOT NULL,
+    data BLOB NOT NULL,  -- see chunks.py
+    PRIMARY KEY (game, ticks_before)
+) STRICT;
+
+CREATE TABLE settings (
+    id TEXT PRIMARY KEY,
+    json TEXT NOT NULL  -- a study with every default filled in
+) STRICT;
+
+CREATE TABLE learners (
+    id TEXT PRIMARY KEY,
+    json TEXT NOT NULL,  -- how to build the director
+    origin TEXT,  -- the model that it began as
+    through INTEGER,  -- games.settled of the last game in `state`
+    state BLOB  -- safetensors
+) STRICT;
+
+-- Only ids stay, so that no merge and no running kiosk brings a forgotten visit back.
+CREATE TABLE forgotten (visit TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+
+CREATE TRIGGER visit_stays_forgotten BEFORE INSERT ON visits
+WHEN NEW.id IN forgotten BEGIN SELECT RAISE(IGNORE); END;
+
+CREATE TRIGGER answer_stays_forgotten BEFORE INSERT ON answers
+WHEN NEW.visit IN forgotten BEGIN SELECT RAISE(IGNORE); END;
+
+CREATE TRIGGER game_stays_forgotten BEFORE INSERT ON games
+WHEN NEW.visit IN forgotten BEGIN SELECT RAISE(IGNORE); END;
+
+CREATE TRIGGER chunk_stays_forgotten BEFORE INSERT ON chunks
+WHEN NOT EXISTS (SELECT 1 FROM games WHERE id = NEW.game) BEGIN SELECT RAISE(IGNORE); END;

@@ -1,0 +1,120 @@
+"""Writing to a store."""
+
+import functools
+import hashlib
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from invaders.game import METRICS, PARAMETERS, Trace
+from invaders.logs.chunks import Chunk, pack
+from invaders.logs.database import open_to_write
+from invaders.logs.records import Answer, GameRecord, SavedModel, VisitRecord
+
+
+def text_id(text: str) -> str:
+    return "s" + hashlib.sha256(text.encode()).hexdigest()[:15]
+
+
+class Store:
+    """Any number of processes may have one open. Write inside `transaction`.
+
+    Rows are ordered by `position`: the clock, but always past the row before. That order is
+    chronological across merged stores, and stays true in one store when its clock jumps back.
+    """
+
+    def __init__(self, path: Path, timeout: float = 30) -> None:
+        self.db = open_to_write(path, timeout)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.db.close()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self.db:
+            self.db.execute("BEGIN IMMEDIATE")
+            yield
+
+    def save_settings(self, json: str) -> None:
+        self.db.execute("INSERT OR IGNORE INTO settings VALUES (?, ?)", (text_id(json), json))
+
+    def save_learner(self, json: str) -> None:
+        self.db.execute(
+            "INSERT OR IGNORE INTO learners (id, json) VALUES (?, ?)", (text_id(json), json)
+        )
+
+    def save_model(self, learner: str, saved: SavedModel, forgotten: int) -> None:
+        """Keep a model, unless more visits are forgotten than when it read its games."""
+        self.db.execute(
+            "UPDATE learners SET origin = ?, through = ?, state = ?"
+            " WHERE id = ? AND ? = (SELECT count(*) FROM forgotten)",
+            (*saved, learner, forgotten),
+        )
+
+    def save_visit(self, visit: VisitRecord) -> None:
+        self._upsert("visits", vars(visit))
+
+    def save_answer(self, answer: Answer) -> None:
+        self.db.execute(
+            "INSERT OR REPLACE INTO answers"
+            " VALUES (:visit, :question, :after_game, :value, :ms, :first, :moves, :character)",
+            vars(answer),
+        )
+
+    def save_game(self, game: GameRecord, chunks: Sequence[Chunk]) -> None:
+        """Write a game with its whole log, in place of any part that was written before."""
+        self._upsert_game(game)
+        self.db.execute("DELETE FROM chunks WHERE game = ?", (game.id,))
+        self._add_chunks(game.id, chunks)
+
+    def save_progress(self, game: GameRecord, so_far: Trace) -> None:
+        """Write the ticks of a game in play that the store does not have yet."""
+        row = self.db.execute("SELECT game_ticks FROM games WHERE id = ?", (game.id,)).fetchone()
+        stored = row[0] if row else 0
+        self._upsert_game(game)
+        self._add_chunks(game.id, pack(so_far.cut(stored, len(so_far.inputs)), stored))
+
+    def settle(self, game: GameRecord) -> None:
+        """Write a stored game's final end and reward, which lets directors learn from it."""
+        self._upsert_game(game)
+        self.db.execute(
+            f"UPDATE games SET settled = {_next('games', 'settled')} WHERE id = ?",
+            (_microseconds(), game.id),
+        )
+
+    def _upsert_game(self, game: GameRecord) -> None:
+        row = dict(vars(game))
+        row |= zip(PARAMETERS, row.pop("difficulty").values(), strict=True)
+        row |= zip(METRICS, row.pop("metrics").values(), strict=True)
+        self._upsert("games", row)
+
+    def _add_chunks(self, game: str, chunks: Sequence[Chunk]) -> None:
+        self.db.executemany("INSERT INTO chunks VALUES (?, ?, ?)", [(game, *c) for c in chunks])
+
+    def _upsert(self, table: str, row: dict[str, Any]) -> None:
+        self.db.execute(_upsert_sql(table, tuple(row)), (_microseconds(), *row.values()))
+
+
+def _microseconds() -> int:
+    return time.time_ns() // 1000
+
+
+def _next(table: str, column: str) -> str:
+    return f"max(?, coalesce((SELECT max({column}) FROM {table} WHERE {column} NOT NULL), 0) + 1)"
+
+
+@functools.cache
+def _upsert_sql(table: str, columns: tuple[str, ...]) -> str:
+    names = ", ".join(f'"{name}"' for name in columns)
+    # Setting a key, even to itself, would make SQLite check every row that refers to it.
+    updates = ", ".join(f'"{name}" = excluded."{name}"' for name in columns if name != "id")
+    return (
+        f"INSERT INTO {table} (revision, position, {names})"
+        f" VALUES (1, {_next(table, 'position')}{', ?' * len(columns)})"
+        f" ON CONFLICT (id) DO UPDATE SET revision = revision + 1, {updates}"
+    )

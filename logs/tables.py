@@ -1,0 +1,87 @@
+"""A store as tidy tables: `games`, `visits` and `ticks`."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from invaders.game import METRICS, BadInput
+from invaders.logs.chunks import DamagedLog, unpack
+from invaders.logs.columns import TABLES
+from invaders.logs.progress import track
+from invaders.logs.reader import Reader
+from invaders.logs.selection import EVERYTHING, Selection
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_TICKS_IN_MEMORY = 50_000_000  # about 5 GB
+_ROWS, _TICK_ROWS = 4096, 500_000  # in a batch
+_TYPES = {"text": pa.string(), "integer": pa.int64(), "real": pa.float64(), "boolean": pa.bool_()}
+
+
+def schema_of(table: str) -> Any:
+    if table == "ticks":
+        numbers = [(name, pa.int32()) for name in list(TABLES[table])[1:]]
+        return pa.schema([("game", pa.dictionary(pa.int32(), pa.string())), *numbers])
+    return pa.schema([(name, _TYPES[column.kind]) for name, column in TABLES[table].items()])
+
+
+def batches(reader: Reader, table: str, selection: Selection) -> Iterator[Any]:
+    """A table as Arrow record batches of bounded size."""
+    if table == "ticks":
+        yield from _tick_batches(reader, selection)
+        return
+    rows = reader.games(selection) if table == "games" else reader.visits(selection)
+    while some := rows.fetchmany(_ROWS):
+        yield pa.record_batch(list(zip(*some, strict=True)), list(TABLES[table])).cast(
+            schema_of(table)
+        )
+
+
+def _tick_batches(reader: Reader, selection: Selection) -> Iterator[Any]:
+    games: list[str] = []
+    parts: list[np.ndarray] = []
+    rows = 0
+    for row in track(reader.games(selection), "Reading ticks", reader.totals(selection)[0]):
+        for chunk in reader.chunks(row["id"]):
+            try:
+                inputs, metrics = unpack(chunk)
+            except DamagedLog as error:
+                raise DamagedLog(
+                    f"game {row['id']}: {error}; forget its visit, or merge a good copy"
+                ) from None
+            ticks = chunk.ticks_before + 1 + np.arange(len(inputs), dtype=np.int32)
+            games.append(row["id"])
+            parts.append(np.vstack([ticks, inputs, metrics.T]))
+            rows += len(inputs)
+            if rows >= _TICK_ROWS:
+                yield _tick_batch(games, parts)
+                games, parts, rows = [], [], 0
+    if parts:
+        yield _tick_batch(games, parts)
+
+
+def _tick_batch(games: list[str], parts: list[np.ndarray]) -> Any:
+    ids = (
+        pa.array(games)
+        .dictionary_encode()
+        .take(np.arange(len(games)).repeat([p.shape[1] for p in parts]))
+    )
+    return pa.record_batch([ids, *np.hstack(parts)], schema=schema_of("ticks"))
+
+
+def frame(reader: Reader, table: str, selection: Selection = EVERYTHING) -> "pd.DataFrame":
+    """Whole numbers that can be missing are `Int64`."""
+    import pandas as pd
+
+    if table == "ticks" and (ticks := reader.totals(selection)[1]) > MAX_TICKS_IN_MEMORY:
+        raise BadInput(
+            f"{ticks:,} ticks of {len(METRICS)} metrics are too many for one DataFrame "
+            f"({MAX_TICKS_IN_MEMORY:,} at most); select fewer games, or export them to Parquet"
+        )
+    whole = pa.Table.from_batches(batches(reader, table, selection), schema_of(table))
+    read: pd.DataFrame = whole.to_pandas()
+    nullable = [n for n, c in TABLES[table].items() if c.kind == "integer" and c.missing != "never"]
+    return read.astype(dict.fromkeys(nullable, pd.Int64Dtype()))
