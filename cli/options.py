@@ -26,7 +26,8 @@ DirectorName = Annotated[
     Option(
         "--director",
         metavar="NAME",
-        help="dqn, dqn-classic, gp, gp-plain, flow, staircase, easiest, fixed, random or module:Class.",
+        help="dqn, dqn-classic, gp, gp-plain, flow, staircase, easiest, fixed, random, "
+        "or module:Class.",
     ),
 ]
 Directors = Annotated[

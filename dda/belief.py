@@ -13,7 +13,6 @@ from torch import Tensor
 from invaders.dda.network import FACTS, TASTES
 
 LITERALS = 2 * FACTS + 1  # each fact, its opposite, and one that always holds
-PARTS = (TASTES, LITERALS**2, 3)
 
 
 def _literals(facts: Tensor) -> Tensor:
@@ -38,7 +37,7 @@ def update(belief: Tensor, observed: Tensor, reward: Tensor, slip: float, misfit
 
     A pair of facts is only ever near a real taste, so it is allowed the larger `misfit`.
     """
-    verdicts, facts = observed.split([TASTES, FACTS], -1)
+    verdicts, facts = observed.tensor_split([TASTES], -1)
 
     def fit(likes: Tensor, wrong: float) -> Tensor:
         return torch.log(0.5 + reward[:, None] * (1 - 2 * wrong) * (likes - 0.5))
@@ -58,9 +57,9 @@ def like_rates(belief: Tensor, foreseen: Tensor) -> tuple[Tensor, Tensor]:
 
     The two facts of a pair are taken to be independent.
     """
-    tastes, pairs, _ = belief.split(PARTS)
+    tastes, pairs, _ = belief.tensor_split([TASTES, TASTES + LITERALS**2])
     total = tastes.sum() + pairs.sum()
-    by_taste, facts = foreseen.split([TASTES, FACTS], -1)
+    by_taste, facts = foreseen.tensor_split([TASTES], -1)
     known = by_taste @ tastes
     spread = (by_taste.square() @ tastes - known.square() / tastes.sum()) / total
     folded = _FOLD @ pairs.view(LITERALS, LITERALS) @ _FOLD.T

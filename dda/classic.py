@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -43,14 +44,11 @@ class ClassicDqn:
             self._output = nn.Linear(s.width, len(space))
         nn.init.constant_(self._output.bias, s.first_guess)
         self.network = nn.Sequential(self._hidden, self._output)
-        self._adam = torch.optim.Adam(
-            [
-                {"params": self._hidden.parameters(), "weight_decay": s.weight_decay},
-                {"params": self._output.parameters()},
-            ],
-            s.learning_rate,
-            fused=True,
-        )
+        groups: list[dict[str, Any]] = [
+            {"params": self._hidden.parameters(), "weight_decay": s.weight_decay},
+            {"params": self._output.parameters()},
+        ]
+        self._adam = torch.optim.Adam(groups, s.learning_rate, fused=True)
         self._memory = torch.empty(0, STATE + 2)  # a row per game: state, action, reward
 
     def probabilities(self, visit: Visit) -> Floats:
@@ -67,7 +65,7 @@ class ClassicDqn:
         values: Floats = self.network(_state(visit.games)).double().numpy() / REWARD
         return values
 
-    @torch.enable_grad()  # type: ignore[no-untyped-call]
+    @torch.enable_grad()
     def learn(self, visit: Visit) -> None:
         game = visit.games[-1]
         if game.reward is None or game.difficulty not in self._index:
@@ -100,7 +98,7 @@ class ClassicDqn:
     def restore(self, state: Arrays) -> None:
         load_weights(self.network, state)
         self._memory = torch.tensor(state["memory"])
-        adam = self._adam.state_dict() | {"state": {}}
+        adam: dict[str, Any] = self._adam.state_dict() | {"state": {}}
         for key in filter(lambda key: key.startswith("adam."), state):
             _, number, name = key.split(".")
             adam["state"].setdefault(int(number), {})[name] = torch.tensor(state[key])

@@ -92,13 +92,13 @@ class Dqn:
         expected, _ = belief.like_rates(believed, self._foresee(player, answers.points))
         seen, anywhere = answers.points / s.error_reach, self._points / s.error_reach
         variance = (s.error_size + s.strange_error * belief.strangeness(believed)) ** 2
-        chance = (answers.liked * answers.count + 2 * expected) / (answers.count + 2)
+        chance = (answers.liked * answers.times + 2 * expected) / (answers.times + 2)
         error, doubt = gaussian.posterior(
             variance * gaussian.bell(seen, seen),
             variance * gaussian.bell(anywhere, seen),
             variance,
             answers.liked - expected,
-            (chance * (1 - chance) + 0.05) / answers.count,
+            (chance * (1 - chance) + 0.05) / answers.times,
         )
         return value + error, s.curiosity * disagreement + s.error_optimism * doubt
 

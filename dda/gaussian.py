@@ -16,7 +16,7 @@ class Answers(NamedTuple):
 
     points: Tensor
     liked: Tensor  # 0 to 1
-    count: Tensor
+    times: Tensor
 
     @classmethod
     def of(cls, visit: Visit, most: int = MAX_GAMES) -> "Answers":

@@ -64,10 +64,10 @@ class PopulationGp(Frozen):
             self.prior.kernel(self._features, seen),
             self._variance,
             answers.liked - self.prior.means(answers.points)[:, visit.rating],
-            self._noise / answers.count,
+            self._noise / answers.times,
         )
-        # Exploring pays more, the longer a visit turns out to be.
-        optimism = self._optimism + self._growth * answers.count.sum().log1p()
+        # Exploring pays more once a visit has outlasted a newcomer's.
+        optimism = self._optimism + self._growth * (answers.times.sum() / 10).clamp(min=1).log()
         bound = self._means[:, visit.rating] + change + optimism * doubt
         return only(int(bound.argmax()), len(bound))
 
@@ -98,6 +98,6 @@ class PlainGp(Frozen):
             self._variance * gaussian.bell(self._points, seen),
             self._variance,
             answers.liked - 0.5,
-            self._noise / answers.count,
+            self._noise / answers.times,
         )
         return only(int((mean + self._optimism * doubt + self._tie_break).argmax()), len(mean))

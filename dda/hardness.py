@@ -10,7 +10,7 @@ from invaders.game.jit import Floats
 def quadratic_terms(points: Floats) -> Floats:
     padded = np.column_stack([np.ones(len(points)), points])
     first, second = np.triu_indices(padded.shape[1])
-    return padded[:, first] * padded[:, second]
+    return np.asarray(padded[:, first] * padded[:, second])
 
 
 def hardness(space: Space, model: Arrays) -> Floats:

@@ -11,7 +11,7 @@ from invaders.game import METRICS, Metrics
 from invaders.game.jit import Ints
 
 MEASURES = 20
-_FAR_OUT = 6  # games far outside anything trained on count as merely extreme
+FAR_OUT = 6  # games far outside anything trained on count as merely extreme
 
 
 def finals_of(games: Sequence[Played]) -> Ints:
@@ -47,5 +47,5 @@ def measures(finals: NDArray[Any]) -> NDArray[np.float32]:
         m.lives_lost / (m.enemies_shots_fired + 1) * 14 - 1.2,
         m.ticks_behind_cover / np.maximum(m.game_ticks, 1) * 6 - 1.6,
     )
-    stacked: NDArray[np.float32] = np.stack(columns, -1).clip(-_FAR_OUT, _FAR_OUT)
+    stacked: NDArray[np.float32] = np.stack(columns, -1).clip(-FAR_OUT, FAR_OUT)
     return stacked

@@ -107,14 +107,8 @@ class Scene:
             canvas.blit(image, image.get_rect(center=_alien_rect(s, column, row).center))
         if s.mystery_direction:
             canvas.blit(art.sprite("manta", flicker), (s.mystery_x, f.MYSTERY_Y))
-        for x, y in zip(s.bomb_x[: s.bombs].tolist(), s.bomb_y.tolist(), strict=False):
-            canvas.fill(art.RED, (x, y, f.SHOT_WIDTH, f.SHOT_HEIGHT))
-            canvas.fill(art.RED, (x - 2, y + 7, f.SHOT_WIDTH + 4, 6))
-            canvas.fill(art.YELLOW, (x, y + 8, f.SHOT_WIDTH, 4))
-        for x in s.shot_x.tolist():
-            if GONE not in (x, s.shot_y):
-                canvas.fill(art.CYAN, (x + 1, s.shot_y, f.SHOT_WIDTH - 2, 2 * f.SHOT_HEIGHT))
-                canvas.fill(art.WHITE, (x, s.shot_y, f.SHOT_WIDTH, f.SHOT_HEIGHT))
+        if not s.over:
+            self._draw_shots(canvas)
         if m.lives_left and not m.dead_by_invasion:
             # A lost ship's successor rises into place, so that the player sees where it will be.
             canvas.blit(art.sprite("ship", flicker), (s.ship_x, f.SHIP_Y + 2 * s.respawn))
@@ -130,6 +124,17 @@ class Scene:
             canvas.scroll(round(math.sin(self._shake * 1.3) * self._shake / 3), 0)
         if hud:
             self._draw_hud(canvas)
+
+    def _draw_shots(self, canvas: pygame.Surface) -> None:
+        s = self.game.state
+        for x, y in zip(s.bomb_x[: s.bombs].tolist(), s.bomb_y.tolist(), strict=False):
+            canvas.fill(art.RED, (x, y, f.SHOT_WIDTH, f.SHOT_HEIGHT))
+            canvas.fill(art.RED, (x - 2, y + 7, f.SHOT_WIDTH + 4, 6))
+            canvas.fill(art.YELLOW, (x, y + 8, f.SHOT_WIDTH, 4))
+        for x in s.shot_x.tolist():
+            if GONE not in (x, s.shot_y):
+                canvas.fill(art.CYAN, (x + 1, s.shot_y, f.SHOT_WIDTH - 2, 2 * f.SHOT_HEIGHT))
+                canvas.fill(art.WHITE, (x, s.shot_y, f.SHOT_WIDTH, f.SHOT_HEIGHT))
 
     def _draw_hud(self, canvas: pygame.Surface) -> None:
         m, words, rounds = self.game.metrics, self.words, self.game.difficulty.rounds_to_win

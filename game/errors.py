@@ -2,9 +2,9 @@
 
 import difflib
 import importlib
-import os
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -34,8 +34,8 @@ def import_extra(module: str, extra: str) -> ModuleType:
 def import_own(spec: str) -> Any:
     """The object that a user names as `module:Name`, looked for in the current folder too."""
     module, _, name = spec.partition(":")
-    if os.curdir not in sys.path:
-        sys.path.append(os.curdir)
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.append(here)
     try:
         return getattr(importlib.import_module(module), name)
     except Exception as error:  # importing runs the user's code, which may raise anything

@@ -27,6 +27,8 @@ def inlined(function: Function) -> Function:
 
 def compiled(function: Function, nogil: bool = False) -> Function:
     """Compile a function that Python calls, and keep the result on disk."""
+    if numba.config.DISABLE_JIT:
+        return function
     dispatcher = numba.njit(function, error_model="numpy", nogil=nogil)
     elsewhere = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_folder(Path(inspect.getfile(function)).parent))

@@ -57,6 +57,6 @@ class Speaker:
                 }
 
     def play(self, name: str) -> None:
-        if self._sounds:
-            with contextlib.suppress(pygame.error):
-                self._sounds[name].play()
+        # SDL swallows what is played to a device that has vanished.
+        if self._sounds and pygame.mixer.get_init():
+            self._sounds[name].play()

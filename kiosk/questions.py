@@ -122,7 +122,8 @@ class Question(Screen):
         middle = box.centerx, box.centery - 18 * bool(option.label)
         canvas.blit(option.picture, option.picture.get_rect(center=middle))
         art.write(canvas, option.label, (box.centerx, box.bottom - 26))
-        corner = (box.x + 20, box.y + 22) if option.label else (box.x - 12, box.bottom - 10)
+        outside = box.right + 16 if box.centerx > MIDDLE else box.x - 16
+        corner = (box.x + 20, box.y + 22) if option.label else (outside, box.centery)
         art.write(canvas, str(index + 1), corner, 16, art.GREY)
 
 
@@ -146,6 +147,14 @@ def _stars(count: int) -> pygame.Surface:
             image, art.YELLOW, [a + pygame.Vector2(16 + 32 * star, 17) for a in arms]
         )
     return pygame.transform.scale_by(image, 2)
+
+
+def _stop_sign() -> pygame.Surface:
+    image, centre = pygame.Surface((36, 36), pygame.SRCALPHA), pygame.Vector2(17.5, 17.5)
+    corners = [centre + pygame.Vector2(18, 0).rotate(22.5 + 45 * n) for n in range(8)]
+    pygame.draw.polygon(image, art.RED, corners)
+    image.fill(art.WHITE, (7, 15, 22, 6))
+    return pygame.transform.scale_by(image, 3)
 
 
 def notice(stage: Stage, timeout: float) -> Question:
@@ -179,6 +188,6 @@ def thumbs(stage: Stage, timeout: float) -> Question:
 
 
 def again(stage: Stage, timeout: float) -> Question:
-    pictures = {"leave": art.sprite("sprout", 0, 8), "again": art.sprite("ship", 0, 6)}
+    pictures = {"leave": _stop_sign(), "again": art.sprite("ship", 0, 6)}
     options = _row(pictures, [stage.words[value] for value in pictures])
     return Question(stage, "again", "again_title", options, timeout, random_start=False)

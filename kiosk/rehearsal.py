@@ -15,7 +15,7 @@ GAMES_A_VISIT = (2, 6)
 FAST_STRETCH = 20 * SECOND  # ticks that a fast rehearsal plays at a time
 _KEYS = {Input.LEFT: pygame.K_LEFT, Input.RIGHT: pygame.K_RIGHT, Input.FIRE: pygame.K_SPACE}
 # For each kind of question, what a bot may answer when it liked the game, and when it did not.
-ANSWERS = {
+ANSWERS: dict[str, dict[bool, tuple[str, ...]]] = {
     "mood": {
         True: ("excited", "cheerful", "relaxed", "calm"),
         False: ("bored", "sad", "irritated"),
@@ -104,4 +104,4 @@ class Rehearsal:
             return str(self._player.skill)
         if question.name == "notice":
             return "agree"
-        return question.options[self._rng.integers(len(question.options))].value
+        return question.options[int(self._rng.integers(len(question.options)))].value

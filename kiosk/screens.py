@@ -53,7 +53,7 @@ class Screen:
 
 
 def dim(canvas: pygame.Surface) -> None:
-    canvas.fill((90, 90, 110), special_flags=pygame.BLEND_RGB_MULT)
+    canvas.fill((60, 60, 90), special_flags=pygame.BLEND_RGB_MULT)
 
 
 class Title(Screen):

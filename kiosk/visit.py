@@ -208,7 +208,7 @@ class Visitor:
         yield from self._until_written(question)
 
     def _until_written(self, behind: Screen) -> Screens[None]:
-        """Whatever the player sees the kiosk move on from is on disk, unless the disk is failing."""
+        """What the player sees the kiosk move on from is on disk, unless the disk is failing."""
         recorder, deadline = self.cabinet.recorder, time.monotonic() + WRITE_SECONDS
         yield Hold(
             behind,

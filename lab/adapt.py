@@ -56,7 +56,8 @@ def adapt(
         (name, players[player], spaces[space], games, seed, run)
         for space, player, name, run in entries
     ]
-    played, values = [], {}
+    played = []
+    values: dict[tuple[str, str, str], list[Floats]] = {}
     for entry, (served, q) in zip(entries, spread(_run, tasks, "Adapting", jobs), strict=True):
         rates, best = truths[entry[:2]]
         keys = dict(zip(("space", "player", "director", "run"), entry, strict=True))

@@ -101,12 +101,13 @@ def race(
     the selection, so measure the winner on other seeds.
     """
     rng = np.random.default_rng([*seed, 3])
-    runners, scores = list(rng.permutation(len(space))), np.zeros(len(space))
+    runners: list[int] = rng.permutation(len(space)).tolist()
+    scores = np.zeros(len(space))
     while len(runners) > 1:
         field = [space[index] for index in runners]
         laps = max(budget // len(field), 1)
         judges = min(laps, max(len(players), games))
-        for number in np.resize(rng.permutation(len(players)), judges):
+        for number in np.resize(rng.permutation(len(players)), judges).tolist():
             lap_seed, practice = [int(rng.integers(2**62))], int(rng.integers(games))
             each = laps // judges
             scores[runners] += each * like_rates(players[number], field, each, lap_seed, practice)

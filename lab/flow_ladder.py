@@ -73,7 +73,8 @@ def run(policy: Policy, rungs: list[Difficulty], trials: int, seed: list[int]) -
 def outcomes_of(trials: flow.Trials) -> Outcomes:
     """The score is the toy worlds' return: a game earns its rung, and failing forfeits all."""
     score = trials.reached_goal * (trials.level_sum + (MAX_GAMES - trials.turns) * (RUNGS - 1))
-    return Outcomes(trials.turns[trials.reached_goal] * 1.0, 1.0 - trials.reached_goal, score * 1.0)
+    measures = trials.turns[trials.reached_goal], ~trials.reached_goal, score
+    return Outcomes(*(each.astype(np.float64) for each in measures))
 
 
 def flow_ladder(trials: int, seed: int, jobs: int) -> Result:
@@ -138,7 +139,8 @@ def flow_ladder(trials: int, seed: int, jobs: int) -> Result:
         for name, each in outcomes.items()
     )
     return Result(
-        f"Simulated, {trials} trials each. Games to the goal, per cent failing, and score; _ci is the 95% margin.",
+        f"Simulated, {trials} trials each. Games to the goal, per cent failing, and score; "
+        "_ci is the 95% margin.",
         {"policies": table, "tests": _tests(outcomes, seed)},
         {"speed-failure": lambda: _plot(table)},
         {

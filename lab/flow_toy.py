@@ -80,7 +80,8 @@ def exact(toy: Toy, levels: Ints) -> Exact:
 def seek(toy: Toy, complexity: Floats, rule: Rule) -> Exact:
     ages = np.arange(toy.turns)
     return exact(
-        toy, flow.FlowSeeker(complexity[:, None], rule).choose(ages[:, None] * 1.0, 0 * ages)
+        toy,
+        flow.FlowSeeker(complexity[:, None], rule).choose(ages[:, None].astype(float), 0 * ages),
     )
 
 
@@ -142,7 +143,8 @@ def flow_toy(seed: int, jobs: int) -> Result:
         }
     table, baseline_table = pd.DataFrame(rows).drop(columns="rate"), pd.DataFrame(baselines)
     return Result(
-        f"Exact expected returns, turns to the goal and per cent failing; complexity mined from {PROBES} probes.",
+        "Exact expected returns, turns to the goal and per cent failing; "
+        f"complexity mined from {PROBES} probes.",
         {"returns": table},
         {
             "complexity": lambda: _plot_profiles(profiles),

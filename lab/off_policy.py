@@ -46,9 +46,8 @@ def estimate_value(
     visits = np.arange(rewards.size) if visit is None else np.asarray(visit)
     if rewards.ndim != 1 or not rewards.shape == logged.shape == target.shape == visits.shape:
         raise BadInput("reward, the probabilities and visit must be flat arrays of one length")
-    rewards, logged, target, visits = (
-        a[~np.isnan(rewards)] for a in (rewards, logged, target, visits)
-    )
+    given = ~np.isnan(rewards)
+    rewards, logged, target, visits = rewards[given], logged[given], target[given], visits[given]
     if not ((logged > 0) & (logged <= 1)).all():
         raise BadInput("each logged_probability must be above 0 and at most 1; drop fallback games")
     if not ((target >= 0) & (target <= 1)).all():

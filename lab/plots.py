@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from invaders.lab.result import margin
 
@@ -17,7 +18,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#8
 MARKERS = "os^Dv<>PX*"
 _LEGEND = 1.9  # inches
 STYLE = {
-    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": 10,
@@ -64,7 +65,10 @@ def curve(
     ax: Axes, name: str, nth: int, mean: "pd.Series[Any]", half: Any = None, **style: Any
 ) -> None:
     """The `nth` named line of a panel, with a band of `half` its height either side."""
-    look = {"color": COLOURS[nth % len(COLOURS)], "marker": MARKERS[nth % len(MARKERS)]} | style
+    look: dict[str, Any] = {
+        "color": COLOURS[nth % len(COLOURS)],
+        "marker": MARKERS[nth % len(MARKERS)],
+    } | style
     ax.plot(mean.index, mean, gid=name, markersize=4, markevery=max(len(mean) // 10, 1), **look)
     if half is not None:
         ax.fill_between(mean.index, mean - half, mean + half, color=look["color"], alpha=0.15, lw=0)

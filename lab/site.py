@@ -68,7 +68,7 @@ def site(
 def before_and_after(
     name: str, space: Space, earlier: Sequence[Player], later: Sequence[Player], seed: int
 ) -> Floats:
-    """The like rate of each later player: first under a frozen director, then under a taught one."""
+    """Each later player's like rate: under a frozen director, then under a taught one."""
     taught = enter(name, space, seed)
     for number, player in enumerate(earlier):
         list(turns(taught, player, SITE_GAMES, [seed, 9, number], learn=True))

@@ -7,7 +7,6 @@ from pathlib import Path
 import torch
 
 from invaders.dda.flow.director import FlowDirector
-from invaders.dda.gp import PopulationGp
 from invaders.dda.models import Arrays, model_path, write_model
 from invaders.dda.simple import Staircase
 from invaders.game.errors import unknown
@@ -41,9 +40,7 @@ def train(out: Path, only: Sequence[str], effort: float, seed: int, jobs: int) -
             return train_network(tables, seed, scaled(NETWORK_STEPS, 10))
         if name == "gp":
             prior = rivals.fit_prior(tables, seed, scaled(PRIOR_STEPS, 10))
-            return rivals.tune(
-                PopulationGp, rivals.with_each(prior, rivals.GPS), judges, seed, jobs
-            )
+            return rivals.tune_gp(prior, judges, seed, jobs)
         if name == "staircase":
             return rivals.tune(
                 Staircase, rivals.with_each(hardness, rivals.STAIRCASES), judges, seed, jobs

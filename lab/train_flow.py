@@ -13,7 +13,7 @@ from invaders.game import METRICS
 from invaders.lab.tables import Tables
 
 RUNGS = 20
-RHOS = (0.01, 0.1, 0.3, 0.5, 0.7)
+RHOS = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9)
 _GAMES_SEEN = 3
 
 

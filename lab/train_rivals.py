@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from invaders.dda import SPACES, Director, Policy
-from invaders.dda.gp import Prior
+from invaders.dda.gp import PopulationGp, Prior
 from invaders.dda.hardness import quadratic_terms
 from invaders.dda.layers import weights_of
 from invaders.dda.models import Arrays
@@ -19,14 +19,15 @@ from invaders.lab.arena import likes_by_game, one_thread, spread
 from invaders.lab.newcomers import strangers
 from invaders.lab.tables import GRID, Tables
 from invaders.lab.train_dqn import descend
-from invaders.personas import Cohort, tastes
+from invaders.personas import Cohort, Player, population, tastes
 
 Pretrained = Callable[[Space, int, Arrays], Policy]
 
 STAIRCASES = list(
     itertools.product((0, 0.1), (0, 0.1), (0.05, 0.15, 0.3, 0.5), (0.05, 0.2, 0.5), (0, 0.5))
 )
-GPS = list(itertools.product((0.1, 0.2, 0.4), (0, 0.5, 1), (0, 0.2)))
+GPS = list(itertools.product((0.1, 0.2, 0.4), (0, 0.25, 0.5, 1), [0]))
+GP_GROWTHS = (0, 0.3, 0.6, 1, 1.5)
 
 
 def fit_hardness(tables: Tables) -> Arrays:
@@ -87,6 +88,24 @@ def tune(policy: Pretrained, models: list[Arrays], players: int, seed: int, jobs
         scores = spread(_like_rate, tasks, f"Tuning {policy.__name__}", jobs)
         models = [models[index] for index in np.argsort(scores)[-kept:]]
     return models[0]
+
+
+def tune_gp(prior: Arrays, players: int, seed: int, jobs: int) -> Arrays:
+    """First for newcomers; then, with that fixed, for visits of 300 games."""
+    noise, optimism, _ = tune(PopulationGp, with_each(prior, GPS), players, seed, jobs)["settings"]
+    models = with_each(prior, [(noise, optimism, growth) for growth in GP_GROWTHS])
+    tasks = [(each, players // 25 + 1, seed) for each in models]
+    return models[int(np.argmax(spread(_long_like_rate, tasks, "Tuning for long visits", jobs)))]
+
+
+def _long_like_rate(model: Arrays, players: int, seed: int) -> float:
+    one_thread()
+    met, space = (
+        [Player(p.persona) for p in population(players, Cohort.TUNING, seed)],
+        SPACES["grid81"],
+    )
+    director = Director("tuned", PopulationGp(space, seed, model), space, seed)
+    return float(likes_by_game(director, met, 300, [seed, 12]).mean())
 
 
 def _like_rate(policy: Pretrained, model: Arrays, players: int, seed: int) -> float:

@@ -26,7 +26,7 @@ class Vowpal:
 
     def __init__(self, space: Space, seed: int, options: str = OPTIONS) -> None:
         self._size = len(space)
-        self._offered = np.arange(0, len(space), -(-len(space) // MAX_ACTIONS))
+        self._offered = list(range(0, len(space), -(-len(space) // MAX_ACTIONS)))
         self._actions = [_action(space[index]) for index in self._offered]
         with tempfile.TemporaryDirectory() as folder:
             model = Path(folder, "model")

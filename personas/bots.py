@@ -142,7 +142,7 @@ def _blocked(s: State, ship_x: int) -> bool:
     """Whether a volley from here would be spent on the ship's own cover."""
     spread = f.DUAL_SPREAD if s.metrics.score >= s.difficulty.dual_bullets_after else 0
     middle = ship_x + f.SHIP_WIDTH // 2
-    return s.cover[(middle - spread) // f.CELL] | s.cover[(middle + spread) // f.CELL] != 0
+    return bool(s.cover[(middle - spread) // f.CELL] | s.cover[(middle + spread) // f.CELL])
 
 
 @inlined

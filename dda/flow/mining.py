@@ -52,7 +52,7 @@ def select_skills(skills: ArrayLike, reached_goal: ArrayLike) -> list[int]:
 
 
 def weigh_skills(skills: ArrayLike, reached_goal: ArrayLike) -> Floats:
-    """What a unit of each skill adds to the chance of success. This both scales and weights them."""
+    """What a unit of each skill adds to the chance of success: its scale and weight in one."""
     from scipy.optimize import nnls
 
     weights: Floats = nnls(*_within_levels(skills, reached_goal))[0]

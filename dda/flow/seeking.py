@@ -64,4 +64,4 @@ class FlowSeeker:
             skills[:, None], self.complexity, 1, 1 if weights is None else weights
         )
         best = count - 1 - (flow * allowed)[:, ::-1].argmax(1)  # of equals, the highest
-        return np.where(allowed.any(1), best, offered.argmax(1))
+        return np.asarray(np.where(allowed.any(1), best, offered.argmax(1)))

@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -54,7 +55,7 @@ def bars(tables: dict[str, pd.DataFrame], ylabel: str, stacked: bool = False) ->
             base = base + stacked * heights.to_numpy(float)
         every = -(-len(table) // 12)
         labels = [str(label) for label in table.index[::every]]
-        slant = {"rotation": 30, "ha": "right"} if max(map(len, labels)) > 4 else {}
+        slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if max(map(len, labels)) > 4 else {}
         ax.set_xticks(places[::every], labels, **slant)
         ax.set(title=title, ylabel=ylabel)
         ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))

@@ -13,14 +13,12 @@ def findings(group: Group) -> list[str]:
     for study, contrasts in group.contrasts.items():
         found += [f"In {study}, {_contrast(each)}" for each in contrasts if _worth_saying(each)]
     if not group.contrasts:
-        found.append(
-            "No study here has visits in two arms, so nothing says whether adapting helped."
-        )
+        found.append("No study here has two arms, so nothing says whether adapting helped.")
     for name, settings in group.visits.groupby("study")["settings"]:
         if settings.nunique() > 1:
             found.append(
-                f"The settings of {name} changed along the way: it has {settings.nunique()} versions. "
-                "They are pooled here; --since and --until can keep them apart."
+                f"The settings of {name} changed along the way: it has "
+                f"{settings.nunique()} versions, which are pooled here. --since and --until part them."
             )
     return found + _mood_shift(group) + _quality(group)
 

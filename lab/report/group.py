@@ -86,7 +86,7 @@ def read_groups(reader: Reader, selection: Selection) -> list[Group]:
 
 
 def timelines(reader: Reader, games: pd.DataFrame, by: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Mean metrics, and their mean change per second, by (group, second); of games still in play."""
+    """Mean metrics, and their change per second, by (group, second); of games still in play."""
     names = list(games[by].dropna().unique())
     sums = np.zeros((2, len(names), MARKS, len(METRICS)))
     counts = np.zeros((len(names), MARKS, 1))

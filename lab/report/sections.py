@@ -9,7 +9,7 @@ from invaders.game import METRICS, PARAMETERS
 from invaders.lab.arms import OUTCOMES, PRIMARY, Contrast
 from invaders.lab.report import figures
 from invaders.lab.report.estimates import estimates
-from invaders.lab.report.group import SAME_ANSWERS, TOO_FAST_MS, Group, timelines
+from invaders.lab.report.group import LEAST_GAMES, SAME_ANSWERS, TOO_FAST_MS, Group, timelines
 from invaders.logs.moods import MOODS, QUADRANTS
 from invaders.logs.reader import Reader
 from invaders.logs.records import ABANDONED, FALLBACK, INTERRUPTED
@@ -69,9 +69,9 @@ def _arms(group: Group) -> Iterator[Block]:
     for study, contrasts in group.contrasts.items():
         yield Block(
             study,
-            "Visits are what is randomised, so each visit counts once, however many games it had. "
-            "Intervals are Welch's, over visits. Only reward gets a verdict, with Holm's correction "
-            "over the pairs of arms; the other outcomes describe.",
+            "Visits are what is randomised, so each counts once, however many games it had. "
+            "Intervals are Welch's, over visits. Only reward gets a verdict, with Holm's "
+            "correction over the pairs of arms; the other outcomes describe.",
             pd.DataFrame(map(_contrast_row, contrasts)),
         )
 
@@ -129,7 +129,7 @@ def _quality(group: Group) -> Iterator[Block]:
         "Visits with no mood before the first game": at_screens["first_mood"].isna(),
         "Finished games with no answer after": ~answered,
         f"Answers in under {TOO_FAST_MS} ms": group.too_fast[answered],
-        f"Answers from visits that gave {SAME_ANSWERS} or more moods, all the same": group.always_the_same[
+        f"Answers in visits with {SAME_ANSWERS}+ moods, all the same": group.always_the_same[
             answered
         ],
         "Moods taken where the first move landed (chance gives 11%)": asked[
@@ -158,7 +158,7 @@ def _moods(group: Group) -> Iterator[Block]:
     def shares(before: str, after: str, order: Sequence[str]) -> pd.DataFrame:
         counted = {"before": games[before], "after": games[after]}
         table = pd.DataFrame({k: 100 * v.value_counts(normalize=True) for k, v in counted.items()})
-        return table.reindex(order).fillna(0)
+        return table.reindex(list(order)).fillna(0)
 
     tables = {
         "moods": shares("mood_before", "mood_after", MOODS),
@@ -211,7 +211,7 @@ def _difficulty(group: Group) -> Iterator[Block]:
     games = group.games
     if not (parameters := [name for name in PARAMETERS if games[name].nunique() > 1]):
         return
-    if len(rewarded := games.dropna(subset="reward")) >= figures.LEAST_GAMES:
+    if len(rewarded := games.dropna(subset="reward")) >= LEAST_GAMES:
         yield Block(
             "Reward against each parameter",
             "Means with 95% intervals over visits. Only where difficulties were served at random "
@@ -231,7 +231,7 @@ def _off_policy(group: Group, reader: Reader, directors: Sequence[str]) -> Itera
     for title, table in estimates(reader, group.games, directors).items():
         yield Block(
             title,
-            "Self-normalised inverse propensity scoring (SNIPS), with intervals clustered by visit. "
-            "It values one choice given the visit so far, not a whole visit under that director.",
+            "Self-normalised inverse propensity scoring (SNIPS), with intervals clustered by "
+            "visit. It values one choice given the visit so far, not a whole visit.",
             table,
         )

@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+FOLDERS := assets cli dda envs game kiosk lab logs personas
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: play test lint bench system-packages
+
+play: .venv/.play
+	$(BIN)/invaders play $(ARGS)
+
+test: .venv/.dev system-packages
+	$(BIN)/pytest -n auto $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/.play
+	$(INSTALL) --editable ".[peers,video,xlsx]"
+	$(BIN)/invaders bench $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.play: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv; this takes a few minutes, once."
+	$(INSTALL) --editable .
+	touch $@
+
+# mypy and editors find the folders under their installed names through .typing.
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable ".[dev]"
+	mkdir -p .typing/invaders
+	for folder in $(FOLDERS); do ln -sfn ../../$$folder .typing/invaders/$$folder; done
+	touch $@ .venv/.play
+
+# The tests drive a real window and a real browser, and skip those where the programs are missing.
+system-packages:
+	@if (command -v Xvfb && command -v xdotool && command -v chromium) >/dev/null; then :; \
+	elif command -v apt-get >/dev/null; then \
+		sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
+		$$sudo apt-get update -qq && $$sudo apt-get install -y -qq xvfb xdotool chromium \
+		|| echo "Could not install xvfb, xdotool and chromium; their tests will be skipped."; \
+	else echo "Install Xvfb, xdotool and chromium to run the window and browser tests."; fi

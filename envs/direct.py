@@ -1,0 +1,94 @@
+"""`Invaders/Direct-v0`: an agent as the director."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from invaders.dda import Played
+from invaders.dda.measures import FAR_OUT, MEASURES, finals_of, measures
+from invaders.dda.spaces import AXES, Space, check_size, coordinates, from_unit, named_space
+from invaders.dda.visit import RATINGS, Visit
+from invaders.envs.play import check_counts
+from invaders.game import BadInput, Difficulty
+from invaders.game.chance import SEEDS
+from invaders.personas.own import POPULATION, find_visitors
+
+
+class DirectEnv(gymnasium.Env[NDArray[np.float32], Any]):
+    """A step is one game of a simulated player, and an episode is that player's visit.
+
+    The action is an index into `space`; or, with `continuous`, eleven values from -1 to 1 across
+    the ranges of `full`. The reward is the player's answer: 1, -1, or 0 if there was none.
+
+    The observation is the self-rated skill (one-hot; the last entry is for none), the share of
+    the visit played, and the last game's reward, 11 parameters and 20 measures.
+
+    A visit is truncated after `games`. It terminates when the player leaves, which happens with
+    the chance `leave` after a game that it disliked. `info` holds `liked` and `played`.
+    """
+
+    def __init__(
+        self,
+        space: str | Space = "grid81",
+        continuous: bool = False,
+        persona: str = POPULATION,
+        taste: str | None = None,
+        games: int = 10,
+        leave: float = 0.0,
+    ) -> None:
+        check_counts(games=games)
+        if not 0 <= leave <= 1:
+            raise BadInput(f"leave is a chance from 0 to 1, not {leave!r}")
+        self.space = named_space(space) if isinstance(space, str) else tuple(space)
+        check_size(len(self.space))
+        self._visitors = find_visitors(persona, taste)
+        self._continuous, self._games, self._leave = continuous, games, leave
+        self.action_space = (
+            spaces.Box(-1, 1, (AXES,)) if continuous else spaces.Discrete(len(self.space))
+        )
+        self.observation_space = spaces.Box(-FAR_OUT, FAR_OUT, (RATINGS + 2 + AXES + MEASURES,))
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[NDArray[np.float32], dict[str, Any]]:
+        super().reset(seed=seed)
+        self.player = self._visitors.draw(self.np_random)
+        self.visit = Visit(skill=self.player.skill)
+        return self._observation(), {}
+
+    def step(self, action: Any) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
+        difficulty, persona = self._difficulty(action), self.player.after(len(self.visit.games))
+        metrics = persona.play(difficulty, int(self.np_random.integers(SEEDS)))
+        liked = persona.likes(metrics)
+        played = Played(difficulty, metrics, self.player.answer(liked, self.np_random))
+        self.visit = self.visit.then(played)
+        left = not liked and self.np_random.random() < self._leave
+        full = not left and len(self.visit.games) >= self._games
+        return (
+            self._observation(),
+            played.reward or 0.0,
+            left,
+            full,
+            {"liked": liked, "played": played},
+        )
+
+    def _difficulty(self, action: Any) -> Difficulty:
+        if not self._continuous:
+            if not 0 <= action < len(self.space):
+                raise BadInput(f"an action is from 0 to {len(self.space) - 1}, not {action}")
+            return self.space[int(action)]
+        if np.shape(action) != (AXES,) or not np.isfinite(action).all():
+            raise BadInput(f"a continuous action is {AXES} numbers from -1 to 1, not {action}")
+        return from_unit((np.asarray(action) + 1) / 2)
+
+    def _observation(self) -> NDArray[np.float32]:
+        seen = np.zeros(RATINGS + 2 + AXES + MEASURES, np.float32)
+        seen[self.visit.rating] = 1
+        for last in self.visit.games[-1:]:
+            progress = [len(self.visit.games) / self._games, last.reward or 0]
+            game = coordinates([last.difficulty])[0], measures(finals_of([last]))[0]
+            seen[RATINGS:] = np.concatenate([progress, *game]).clip(-FAR_OUT, FAR_OUT)
+        return seen

@@ -1,0 +1,113 @@
+"""The state vector, and the compiled step that both forms of `Play-v0` take.
+
+Every entry is from -1 to 1. Positions are shares of the field; what is absent is -1.
+
+| entries | what |
+|---|---|
+| 0 to 3 | ship's x, ticks until it returns, lives left, whether volleys are dual |
+| 4 to 6 | the volley's y, and its two shots' x |
+| 7 to 11 | the wave's x and y, its direction, ticks until its next step, round |
+| 12, 13 | the mystery ship's x and direction |
+| 14 to 29 | x and y of the 8 lowest bombs, lowest first |
+| 30 to 59 | for each of 15 columns: the share of rows alive, and the lowest alien's y |
+| 60 to 95 | for each of 36 columns of cover: the share of cells standing |
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from invaders.game import field as f
+from invaders.game import rules
+from invaders.game.jit import Records, compiled, inlined
+from invaders.game.state import GONE, State
+from invaders.game.wave import lowest, row_y
+
+Observations = NDArray[np.float32]
+
+BOMBS = 8
+_BOMBS_AT = 14
+_ALIENS_AT = _BOMBS_AT + 2 * BOMBS
+_COVER_AT = _ALIENS_AT + 2 * f.MAX_COLUMNS
+SIZE = _COVER_AT + f.COVER_BLOCKS * f.COVER_COLUMNS
+
+_ACROSS, _DOWN = 1 / f.WIDTH, 1 / f.HEIGHT
+_BITS = np.array([bits.bit_count() for bits in range(2**f.MAX_ROWS)], np.float32)
+
+
+@inlined
+def _observe(s: State, out: Observations, row: int) -> None:
+    flying = s.shot_y != GONE
+    out[row, 0] = s.ship_x * _ACROSS
+    out[row, 1] = s.respawn * (1 / f.RESPAWN_TICKS)
+    out[row, 2] = min(s.metrics.lives_left * 0.1, 1)
+    out[row, 3] = s.metrics.score >= s.difficulty.dual_bullets_after
+    out[row, 4] = s.shot_y * _DOWN if flying else -1
+    for shot in range(2):
+        out[row, 5 + shot] = s.shot_x[shot] * _ACROSS if flying and s.shot_x[shot] != GONE else -1
+    out[row, 7] = s.wave_x * _ACROSS
+    out[row, 8] = min(s.wave_y * _DOWN, 1)
+    out[row, 9] = s.direction
+    out[row, 10] = min(s.march_wait * 0.01, 1)
+    out[row, 11] = min(s.metrics.round_reached * 0.1, 1)
+    out[row, 12] = s.mystery_x * _ACROSS if s.mystery_direction else -1
+    out[row, 13] = s.mystery_direction
+
+    for entry in range(_BOMBS_AT, _ALIENS_AT):
+        out[row, entry] = -1
+    for bomb in range(s.bombs):
+        rank = 0
+        for other in range(s.bombs):
+            rank += (s.bomb_y[other], other) > (s.bomb_y[bomb], bomb)
+        if rank < BOMBS:
+            out[row, _BOMBS_AT + 2 * rank] = s.bomb_x[bomb] * _ACROSS
+            out[row, _BOMBS_AT + 2 * rank + 1] = s.bomb_y[bomb] * _DOWN
+
+    for column in range(f.MAX_COLUMNS):
+        alive = s.aliens[column]
+        out[row, _ALIENS_AT + 2 * column] = _BITS[alive] * (1 / f.MAX_ROWS)
+        height = min(row_y(s, lowest(alive)) * _DOWN, 1) if alive else -1
+        out[row, _ALIENS_AT + 2 * column + 1] = height
+    for block in range(f.COVER_BLOCKS):
+        first = (f.COVER_X + block * f.COVER_PITCH) // f.CELL
+        for column in range(f.COVER_COLUMNS):
+            standing = _BITS[s.cover[first + column]] * (1 / f.COVER_ROWS)
+            out[row, _COVER_AT + block * f.COVER_COLUMNS + column] = standing
+
+
+@inlined
+def _advance(s: State, keys: int, ticks: int) -> int:
+    """Returns the points scored."""
+    before = s.metrics.score
+    for _ in range(ticks):
+        rules.step(s, keys)
+    return s.metrics.score - before
+
+
+@compiled
+def step_one(states: Records, keys: int, ticks: int, out: Observations) -> tuple[int, bool, int]:
+    """Returns the points scored, whether the game is over, and its ticks so far."""
+    s = states[0]
+    points = _advance(s, keys, ticks)
+    _observe(s, out, 0)
+    return points, bool(s.over), s.metrics.game_ticks
+
+
+@compiled
+def step_all(
+    states: Records,
+    keys: NDArray[np.int64],
+    ticks: int,
+    fresh: NDArray[np.bool_],
+    seeds: NDArray[np.int64],
+    out: Observations,
+    points: NDArray[np.float64],
+) -> None:
+    """Step every game, but begin the `fresh` ones, which are blank, with `seeds` in turn."""
+    begun = 0
+    for row in range(len(states)):
+        if fresh[row]:
+            rules.start(states[row], seeds[begun])
+            begun += 1
+        else:
+            points[row] = _advance(states[row], keys[row], ticks)
+        _observe(states[row], out, row)

@@ -1,0 +1,130 @@
+"""`Invaders/Play-v0`: an agent at the controls."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from invaders.envs.observation import SIZE, step_one
+from invaders.envs.recording import Recording
+from invaders.game import BadInput, Difficulty, Game
+from invaders.game.chance import SEEDS
+from invaders.game.errors import unknown
+from invaders.game.field import HEIGHT, TICKS_PER_SECOND, WIDTH
+from invaders.game.game import ALL_KEYS
+
+if TYPE_CHECKING:
+    from invaders.envs.view import View
+
+MAX_TICKS = 30 * 60 * TICKS_PER_SECOND
+PIXELS = (HEIGHT // 5, WIDTH // 5, 3)
+Setting = Difficulty | Mapping[str, Any] | None
+
+
+def as_difficulty(given: Setting) -> Difficulty:
+    return given if isinstance(given, Difficulty) else Difficulty.from_mapping(given or {})
+
+
+def check_counts(**counts: int) -> None:
+    for name, count in counts.items():
+        if not isinstance(count, int) or count < 1:
+            raise BadInput(f"{name} must be a whole number from 1 up, not {count!r}")
+
+
+def state_space() -> spaces.Box:
+    return spaces.Box(-1, 1, (SIZE,), np.float32)
+
+
+class PlayEnv(gymnasium.Env[NDArray[Any], int]):
+    """An action is the sum of 1 (left), 2 (right) and 4 (fire), held for `ticks_per_step`.
+
+    The reward is the points scored. An episode terminates when the game is won or lost, and is
+    truncated after `max_ticks`; then `info` holds `metrics`. `obs_type` is `state` (see
+    `observation`) or `pixels`. `reset(options={"difficulty": ...})` changes the difficulty.
+    With `store`, each episode is kept there as a game of `player`.
+    """
+
+    metadata = {"render_modes": ["rgb_array", "human"], "render_fps": TICKS_PER_SECOND}  # noqa: RUF012
+
+    def __init__(
+        self,
+        difficulty: Setting = None,
+        obs_type: str = "state",
+        ticks_per_step: int = 1,
+        max_ticks: int = MAX_TICKS,
+        render_mode: str | None = None,
+        store: str | Path | None = None,
+        player: str = "agent",
+    ) -> None:
+        check_counts(ticks_per_step=ticks_per_step, max_ticks=max_ticks)
+        if obs_type not in ("state", "pixels"):
+            raise unknown("obs_type", obs_type, ("state", "pixels"))
+        if render_mode and render_mode not in self.metadata["render_modes"]:
+            raise unknown("render_mode", render_mode, self.metadata["render_modes"])
+        self.metadata = self.metadata | {"render_fps": TICKS_PER_SECOND / ticks_per_step}
+        self.difficulty, self.render_mode = as_difficulty(difficulty), render_mode
+        self._pixels, self._ticks, self._max_ticks = obs_type == "pixels", ticks_per_step, max_ticks
+        self.action_space = spaces.Discrete(ALL_KEYS + 1)  # type: ignore[assignment]
+        self.observation_space = (
+            spaces.Box(0, 255, PIXELS, np.uint8) if self._pixels else state_space()
+        )
+        self._out = np.zeros((1, SIZE), np.float32)
+        self._state = self._out[0]
+        self._recording = None if store is None else Recording(Path(store), player)
+        self._view: View | None = None
+        if self._pixels or render_mode:
+            from invaders.envs import view  # pygame loads only for those who look
+
+            self._view = view.View(render_mode == "human", self.metadata["render_fps"])
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[NDArray[Any], dict[str, Any]]:
+        super().reset(seed=seed)
+        self.difficulty = as_difficulty((options or {}).get("difficulty", self.difficulty))
+        self.game = Game(self.difficulty, int(self.np_random.integers(SEEDS)))
+        step_one(self.game.states, 0, 0, self._out)
+        if self._recording:
+            self._recording.begin(self.game)
+        if self._view:
+            self._view.begin(self.game)
+        return self._observation(), {}
+
+    def step(self, action: int) -> tuple[NDArray[Any], float, bool, bool, dict[str, Any]]:
+        keys, game = int(action), self.game
+        if not 0 <= keys <= ALL_KEYS:
+            raise BadInput(f"an action is from 0 to {ALL_KEYS}, not {action}")
+        points, game.over, ticks = step_one(game.states, keys, self._ticks, self._out)
+        if self._recording:
+            self._recording.inputs += bytes([keys] * self._ticks)
+        if self._view:
+            self._view.watch()
+        if not (game.over or ticks >= self._max_ticks):
+            return self._observation(), float(points), False, False, {}
+        if self._recording:
+            self._recording.end()
+        return (
+            self._observation(),
+            float(points),
+            game.over,
+            not game.over,
+            {"metrics": game.metrics},
+        )
+
+    def _observation(self) -> NDArray[Any]:
+        return self._view.picture(PIXELS) if self._view and self._pixels else self._state.copy()
+
+    def render(self) -> Any:
+        if self._view and self.render_mode == "rgb_array":
+            return self._view.picture((HEIGHT, WIDTH, 3))
+        return None
+
+    def close(self) -> None:
+        if self._recording:
+            self._recording.end()
+        if self._view:
+            self._view.close()

@@ -1,0 +1,47 @@
+"""Pictures of an agent's game."""
+
+import time
+import tomllib
+
+import numpy as np
+import pygame
+from numpy.typing import NDArray
+
+from invaders.assets import ASSETS
+from invaders.game import Game
+from invaders.game.draw import Scene
+from invaders.game.field import HEIGHT, WIDTH
+
+
+class View:
+    def __init__(self, window: bool, frames_per_second: float) -> None:
+        self._words = tomllib.loads((ASSETS / "languages" / "en.toml").read_text("utf-8"))
+        self._canvas = pygame.Surface((WIDTH, HEIGHT), depth=32)
+        self._window, self._period, self._due = window, 1 / frames_per_second, 0.0
+
+    def begin(self, game: Game) -> None:
+        self._scene = Scene(game, self._words)
+        self._show()
+
+    def watch(self) -> None:
+        self._scene.watch()
+        self._show()
+
+    def picture(self, shape: tuple[int, int, int]) -> NDArray[np.uint8]:
+        self._scene.draw(self._canvas)
+        image = pygame.transform.smoothscale(self._canvas, shape[1::-1])
+        return np.frombuffer(pygame.image.tobytes(image, "RGB"), np.uint8).reshape(shape).copy()
+
+    def _show(self) -> None:
+        if self._window:
+            self._scene.draw(
+                pygame.display.get_surface() or pygame.display.set_mode((WIDTH, HEIGHT))
+            )
+            pygame.event.pump()
+            pygame.display.flip()
+            self._due = max(self._due + self._period, time.monotonic())
+            time.sleep(max(self._due - time.monotonic(), 0))
+
+    def close(self) -> None:
+        if self._window:
+            pygame.display.quit()

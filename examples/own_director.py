@@ -1,0 +1,51 @@
+"""Your own director, persona and taste. From this folder:
+
+invaders check-director own_director:Nudge
+invaders experiment newcomers --space grid81 --director own_director:Nudge
+invaders bots --persona own_director:Sweeper
+invaders bots --persona safe --taste own_director:LongGames
+"""
+
+import numpy as np
+
+from invaders.game import Input
+
+
+class Nudge:
+    """Stays near what was liked, and moves away from what was not."""
+
+    def __init__(self, space, seed):
+        self.index = {difficulty: number for number, difficulty in enumerate(space)}
+        values = np.array([difficulty.values() for difficulty in space], float)
+        self.points = (values - values.mean(0)) / np.maximum(values.std(0), 1e-9)
+
+    def probabilities(self, visit):
+        worth = np.zeros(len(self.points))
+        for game in visit.games:
+            distance = np.square(self.points - self.points[self.index[game.difficulty]]).sum(1)
+            worth += (game.reward or 0) * np.exp(-distance / 8)
+        weights = np.exp(8 * (worth - worth.max()))
+        return weights / weights.sum()
+
+    def learn(self, visit):
+        """Called after each game. This director keeps nothing between visits."""
+
+
+class Sweeper:
+    """Sweeps from wall to wall with fire held. One is built for each game."""
+
+    def __init__(self, seed):
+        self.heading = Input.LEFT if seed % 2 else Input.RIGHT
+
+    def keys(self, game):
+        if not 10 < game.state.ship_x < 740:
+            self.heading = Input.RIGHT if game.state.ship_x <= 10 else Input.LEFT
+        return self.heading | Input.FIRE
+
+    def likes(self, metrics):
+        return metrics.enemies_killed >= 20
+
+
+class LongGames:
+    def likes(self, metrics):
+        return metrics.time_elapsed > 60_000

@@ -1,0 +1,102 @@
+"""The Python calls, the directors, and a frame."""
+
+import functools
+import statistics
+import time
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from invaders.dda import DIRECTORS, SPACES, Director, Visit, flow
+from invaders.game import Difficulty, Game, Input
+from invaders.lab.arena import enter, turns
+from invaders.lab.bench.timing import Figure, seconds
+from invaders.lab.off_policy import estimate_value
+from invaders.personas import PERSONAS, Player, simulate
+
+
+def python_calls() -> Iterator[Figure]:
+    bot, difficulty, rng = PERSONAS["safe"], Difficulty(), np.random.default_rng(0)
+    metrics, game, keys = bot.play(difficulty, 0), Game(difficulty, 0), Input.LEFT | Input.FIRE
+    skills, chances = rng.random((8000, 200, 3)), rng.uniform(0.1, 1, 1_000_000)
+
+    def step_through() -> int:
+        fresh = Game(difficulty, 1)
+        while not fresh.over:
+            fresh.step(keys)
+        return fresh.metrics.game_ticks
+
+    yield Figure("Game.step", 1e6 * seconds(step_through) / step_through(), "µs")
+    small: dict[str, Callable[[], object]] = {
+        "Difficulty()": lambda: Difficulty(players_lives=5),
+        "Game()": lambda: Game(difficulty, 1),
+        "Game.metrics": lambda: game.metrics,
+        "Persona.play": lambda: bot.play(difficulty, 1),
+        "Persona.likes": lambda: bot.likes(metrics),
+        "degree_of_flow": lambda: flow.degree_of_flow((10, 20), (5, 20)),
+    }
+    for name, call in small.items():
+        yield Figure(name, 1e6 * seconds(call, calls=500), "µs")
+    large: dict[str, Callable[[], object]] = {
+        "simulate, 1 game": lambda: simulate(bot, [difficulty], 1),
+        "simulate, 8,100 games": lambda: simulate(bot, SPACES["grid81"], 100),
+        "mine_complexity, 100 probes x 20 levels": lambda: flow.mine_complexity(
+            skills[:100, :20], chances[:100] > 0.5
+        ),
+        "mine_complexity, 8,000 x 200": lambda: flow.mine_complexity(skills, chances[:8000] > 0.5),
+        "estimate_value, 2,000 games": lambda: estimate_value(*[chances[:2000]] * 3),
+        "estimate_value, 1,000,000 games": lambda: estimate_value(chances, chances, chances),
+    }
+    for name, call in large.items():
+        yield Figure(name, 1e3 * seconds(call, 3), "ms")
+
+
+def directors() -> Iterator[Figure]:
+    player = Player(PERSONAS["advanced-fast"], flip=0.1)
+    for name in DIRECTORS:
+        build = functools.partial(enter, name, SPACES["full"], 0)
+        yield Figure(f"{name}: make_director, warm", 1e3 * seconds(build, 3), "ms")
+        director = build()
+        visit = list(turns(director, player, 5, [0], learn=True))[-1].visit
+        yield from _choose_and_learn(director, visit, "game 5")
+    director = enter("dqn", SPACES["full"], 0)
+    long_visit = list(turns(director, player, 300, [0], learn=True))[-1].visit
+    yield from _choose_and_learn(director, long_visit, "game 300")
+    for game in range(20_000):
+        director.learn(Visit(long_visit.games[game % 290 :][: 1 + game % 5]))
+    yield from _choose_and_learn(director, visit, "game 5 after 20,000 learnt")
+
+
+def _choose_and_learn(director: Director, visit: Visit, when: str) -> Iterator[Figure]:
+    for name, call in (("choose", director.choose), ("learn", director.learn)):
+        took = seconds(functools.partial(call, visit), calls=10)
+        yield Figure(f"{director.name}: {name} on full, {when}", 1e3 * took, "ms")
+
+
+def frames() -> Iterator[Figure]:
+    """A game's update and drawing at 800 x 600, without the screen's own flip."""
+    import random
+
+    import pygame
+
+    from invaders.game.sound import Speaker
+    from invaders.kiosk.controls import Touch
+    from invaders.kiosk.language import load_words
+    from invaders.kiosk.playing import Playing
+    from invaders.kiosk.screens import Stage
+
+    game = Game(
+        Difficulty(nr_enemies_rows=6, nr_enemies_cols=12, enemy_shoot_interval=40, players_lives=6),
+        0,
+    )
+    screen = Playing(
+        Stage(load_words("en"), Speaker(on=False), random.Random(0)), game, lambda _: None
+    )
+    canvas, pilot, laps = pygame.Surface((800, 600), depth=32), PERSONAS["advanced"].pilot(0), []
+    while not game.over:
+        touch, start = Touch(pilot(game)), time.perf_counter()
+        screen.tick(touch)
+        screen.draw(canvas)
+        laps.append(1e3 * (time.perf_counter() - start))
+    yield Figure("frame, mean", statistics.mean(laps[1:]), "ms")
+    yield Figure("frame, 99th percentile", statistics.quantiles(laps, n=100)[-1], "ms")

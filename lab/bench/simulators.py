@@ -1,0 +1,130 @@
+"""Our simulator beside its peers."""
+
+import functools
+import importlib.util
+import os
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from typing import Any
+
+import numpy as np
+
+from invaders.dda import SPACES
+from invaders.lab.bench.timing import Figure, seconds
+from invaders.personas import PERSONAS, simulate
+
+_PEERS = ("pgx", "minatar", "ale_py", "gymnasium")
+_BATCHES = (256, 1024, 4096)
+_MILLIONS = "million steps/s"
+
+
+def missing_peers() -> list[str]:
+    return [name for name in _PEERS if importlib.util.find_spec(name) is None]
+
+
+def headless() -> Iterator[Figure]:
+    def rate(jobs: int) -> float:
+        def play() -> int:
+            tables = (simulate(each, SPACES["full"], 2, 1, jobs) for each in PERSONAS.values())
+            return sum(int(table["game_ticks"].sum()) for table in tables)
+
+        return play() / seconds(play, 3) / 1e6
+
+    ours = rate(1)
+    yield Figure("simulate, five personas on full, one core", ours, _MILLIONS)
+    if (os.cpu_count() or 1) > 1:
+        yield Figure("simulate, two cores against one", rate(2) / ours, "times")
+    if "pgx" not in missing_peers():
+        yield Figure("pgx minatar-space_invaders, one core", _pgx(), _MILLIONS)
+        yield Figure("simulate against pgx", ours / _pgx(), "times")
+
+
+def environments() -> Iterator[Figure]:
+    missing = missing_peers()
+    if "gymnasium" in missing:
+        return
+    import gymnasium
+
+    import invaders.envs  # noqa: F401
+
+    ours = _stepping(gymnasium.make("Invaders/Play-v0"), 50_000)
+    yield Figure("Play-v0, state vector", ours / 1e3, "thousand steps/s")
+    yield Figure(
+        "Play-v0, pixels",
+        _stepping(gymnasium.make("Invaders/Play-v0", obs_type="pixels"), 300),
+        "steps/s",
+    )
+    yield Figure("Direct-v0", _stepping(gymnasium.make("Invaders/Direct-v0"), 1000), "steps/s")
+    if "minatar" not in missing:
+        importlib.import_module("minatar.gym").register_envs()
+        theirs = _stepping(gymnasium.make("MinAtar/SpaceInvaders-v1"), 10_000)
+        yield Figure("Play-v0 against MinAtar", ours / theirs, "times")
+    if "ale_py" not in missing:
+        gymnasium.register_envs(importlib.import_module("ale_py"))
+        theirs = _stepping(
+            gymnasium.make("ALE/SpaceInvaders-v5", obs_type="ram", frameskip=1), 3000
+        )
+        yield Figure("Play-v0 against ALE (RAM, no frame skip)", ours / theirs, "times")
+    vector = max(_vector(gymnasium.make_vec("Invaders/Play-v0", size)) for size in _BATCHES)
+    yield Figure("Play-v0, vector form, one core", vector, _MILLIONS)
+    if "pgx" not in missing:
+        yield Figure("Play-v0, vector form against pgx", vector / _pgx(), "times")
+
+
+def _stepping(env: Any, steps: int) -> float:
+    actions = np.random.default_rng(0).integers(env.action_space.n, size=steps).tolist()
+    env.reset(seed=0)
+
+    def walk() -> None:
+        for action in actions:
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+
+    return steps / seconds(walk)
+
+
+def _vector(envs: Any) -> float:
+    actions = np.random.default_rng(0).integers(8, size=(1000, envs.num_envs))
+    envs.reset(seed=0)
+
+    def walk() -> None:
+        for each in actions:
+            envs.step(each)
+
+    return actions.size / seconds(walk, 3) / 1e6
+
+
+@functools.cache
+def _pgx() -> float:
+    """In a process of its own, as JAX can only be held to one core before it starts."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(_time_pgx).result()
+
+
+def _time_pgx() -> float:
+    """Its best batch size, jitted with the loop inside. Without affinity, the cores are counted."""
+    cores = os.cpu_count() or 1
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+        cores = 1
+    os.environ["JAX_PLATFORMS"] = "cpu"
+    import jax
+    import pgx
+
+    env, steps = pgx.make("minatar-space_invaders"), 50
+
+    @jax.jit  # type: ignore[untyped-decorator]
+    def walk(states: Any, moves: Any) -> Any:
+        return jax.lax.scan(
+            lambda now, move: (jax.vmap(env.step)(now, *move), None), states, moves
+        )[0]
+
+    def rate(batch: int) -> float:
+        keys = jax.random.split(jax.random.key(0), (steps, batch))
+        actions = jax.random.randint(jax.random.key(1), (steps, batch), 0, env.num_actions)
+        states = jax.jit(jax.vmap(env.init))(keys[0])
+        return steps * batch / seconds(lambda: jax.block_until_ready(walk(states, (actions, keys))))
+
+    return max(map(rate, _BATCHES)) / cores / 1e6

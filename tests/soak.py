@@ -1,0 +1,134 @@
+"""Long runs, for Linux and outside CI. The tests run short versions.
+
+python tests/soak.py kills 200
+python tests/soak.py flat 20000
+"""
+
+import os
+import random
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from datetime import datetime
+from pathlib import Path
+
+from support import differences, eventually, games, sql, visits
+
+STUDY = """name = "soak"
+store = "store.sqlite"
+[[arms]]
+name = "adaptive"
+director = "{}"
+[[arms]]
+name = "control"
+director = "fixed"
+"""
+SCREEN = re.compile(r"^(\S+ \S+) INFO visit (\w+), after (\d+) games: (\w+)$", re.MULTILINE)
+
+
+def start(folder, director, *arguments):
+    (folder / "study.toml").write_text(STUDY.format(director))
+    unseen = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy", "XDG_STATE_HOME": str(folder)}
+    command = [
+        sys.executable,
+        "-m",
+        "invaders.cli",
+        "kiosk",
+        "study.toml",
+        "--bot",
+        "safe",
+        "--fast",
+    ]
+    return subprocess.Popen([*command, *map(str, arguments)], cwd=folder, env=os.environ | unseen)
+
+
+def take_log(folder, keep=False):
+    """The screens shown since the last call: (time, visit, games before, screen)."""
+    files = sorted(folder.glob("invaders-dda/log/kiosk.log*"), reverse=True)
+    text = "".join(file.read_text() for file in files)
+    for file in () if keep else files:
+        file.unlink()
+    assert " ERROR " not in text, text
+    return SCREEN.findall(text)
+
+
+def kill_repeatedly(kills, folder, director):
+    """Whatever the kiosk moved on from must be in the store, and every game must replay."""
+    rng, store, promises = random.Random(0), folder / "store.sqlite", set()
+    for kill in range(kills):
+        process = start(folder, director)
+        if kill % 10 == 9:
+            time.sleep(rng.uniform(0.3, 2))  # during start-up
+        else:
+            eventually(lambda: any(line[3] == "again" for line in take_log(folder, keep=True)))
+            time.sleep(rng.uniform(0, 0.5))
+        assert process.poll() is None
+        process.kill()
+        process.wait()
+        promises |= {line[1:] for line in take_log(folder)}
+    stored = {(game["visit"], game["number"]): game for game in games(store)}
+    arrivals = {visit["id"]: visit for visit in visits(store)}
+    for visit, before, screen in promises:
+        if screen == "mood_before":
+            assert arrivals[visit]["skill"] is not None
+        elif screen == "ready":
+            assert arrivals[visit]["first_mood"]
+        elif screen == "mood_after":
+            assert stored[visit, int(before) + 1]["end"] != "interrupted"
+        elif screen == "again":
+            assert stored[visit, int(before)]["mood_after"]
+    assert differences(store) == [] and sql(store, "PRAGMA integrity_check") == [("ok",)]
+    assert not any(game["director"] == "fallback" for game in stored.values())
+    interrupted = sum(game["end"] == "interrupted" for game in stored.values())
+    return {"kills": kills, "finished": len(stored) - interrupted, "interrupted": interrupted}
+
+
+def megabytes(pid):
+    children = Path(f"/proc/{pid}/task").glob("*/children")
+    pids = [pid, *(child for each in children for child in each.read_text().split())]
+    return (
+        sum(int(Path(f"/proc/{each}/statm").read_text().split()[1]) for each in pids) * 4096 / 1e6
+    )
+
+
+def stay_flat(total, folder, director):
+    """One long rehearsal. Start-up is timed before it and after it."""
+
+    def moment(line):
+        return datetime.strptime(line[0], "%Y-%m-%d %H:%M:%S,%f").timestamp()
+
+    def start_up():
+        began = time.time()
+        assert start(folder, director, "--games", 1).wait() == 0
+        return round(
+            next(moment(line) for line in take_log(folder) if line[3] == "game") - began, 2
+        )
+
+    start_up()
+    first, process, memory = start_up(), start(folder, director, "--games", total), []
+    time.sleep(3)
+    while process.poll() is None:
+        memory.append(megabytes(process.pid))
+        time.sleep(0.5)
+    assert process.returncode == 0
+    lines = take_log(folder)
+    waits = [
+        1000 * (moment(game) - moment(answer))
+        for answer, game in zip(lines, lines[3:], strict=False)
+        if (answer[3], game[3]) == ("mood_after", "game")
+    ]
+
+    def ends(values):
+        tenth = max(len(values) // 10, 1)
+        return [round(statistics.median(part), 1) for part in (values[:tenth], values[-tenth:])]
+
+    return {"start_up_s": [first, start_up()], "memory_mb": ends(memory), "wait_ms": ends(waits)}
+
+
+if __name__ == "__main__":
+    run = {"kills": kill_repeatedly, "flat": stay_flat}[sys.argv[1]]
+    with tempfile.TemporaryDirectory() as scratch:
+        print(run(int(sys.argv[2]), Path(scratch), "dqn"))

@@ -1,0 +1,142 @@
+import hashlib
+import sqlite3
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pygame
+
+from invaders.kiosk.app import App
+from invaders.kiosk.cabinet import Cabinet
+from invaders.kiosk.operator import RecentErrors
+from invaders.kiosk.study import make_study
+from invaders.kiosk.window import Window
+from invaders.logs.reader import Reader
+from invaders.logs.verify import first_difference
+
+QUICK_DEATH = {
+    "players_lives": 1,
+    "enemy_shoot_interval": 10,
+    "enemy_bullet_speed": 15,
+    "nr_enemies_cols": 1,
+    "enemy_move_interval": 1000,
+}
+QUICK_ARM = {"name": "quick", "director": "fixed", "difficulty": QUICK_DEATH}
+
+
+def games(store="store.sqlite"):
+    with Reader(Path(store)) as reader:
+        return [dict(row) for row in reader.games()]
+
+
+def visits(store="store.sqlite"):
+    with Reader(Path(store)) as reader:
+        return [dict(row) for row in reader.visits()]
+
+
+def differences(store="store.sqlite"):
+    with Reader(Path(store)) as reader:
+        return list(filter(None, (first_difference(reader, row) for row in reader.games())))
+
+
+def sql(store, statement, *values):
+    with closing(sqlite3.connect(store, timeout=10, uri=True)) as db, db:
+        return db.execute(statement, values).fetchall()
+
+
+def on_disk(folder="."):
+    files = filter(Path.is_file, Path(folder).rglob("*"))
+    return {path: hashlib.sha256(path.read_bytes()).digest() for path in files}
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+    return found
+
+
+class Booth:
+    """The real app, worked tick by tick through SDL's event queue."""
+
+    def __init__(self, unattended=True, **settings):
+        study = make_study({"name": "test", "arms": [QUICK_ARM]} | settings)
+        self.window = Window()
+        self.cabinet = Cabinet(study, Path("store.sqlite"), "human", unattended, seed=None)
+        self.cabinet.open()
+        self.app = App(self.cabinet, RecentErrors(), None)
+        pygame.event.clear()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.app.close()
+        self.cabinet.close()
+        pygame.quit()
+
+    @property
+    def screen(self):
+        return self.app.screen
+
+    def wait(self, ticks=1):
+        for _ in range(ticks):
+            self.app.tick()
+
+    def until(self, name, each_tick=lambda: None):
+        deadline = time.monotonic() + 90
+        while self.screen.name != name:
+            assert time.monotonic() < deadline, f"stuck on {self.screen.name}, not {name}"
+            each_tick()
+            self.app.tick()
+        self.app.draw(self.window.canvas)
+
+    def key(self, key, down=True, scancode=0):
+        kind = pygame.KEYDOWN if down else pygame.KEYUP
+        pygame.event.post(pygame.Event(kind, key=key, scancode=scancode))
+
+    def tap(self, key, scancode=0):
+        self.key(key, True, scancode)
+        self.key(key, False, scancode)
+        self.wait()
+
+    def answer(self, screen, value):
+        self.until(screen)
+        self.wait(30)
+        question = self.screen
+        wanted = [option.value for option in question.options].index(value)
+        while question.selected != wanted:
+            self.tap(pygame.K_RIGHT if wanted else pygame.K_LEFT)
+        self.tap(pygame.K_SPACE)
+        assert question.answer == value
+
+    def arrive(self):
+        self.until("title")
+        self.wait(30)
+        self.tap(pygame.K_SPACE)
+
+    def start_game(self):
+        self.arrive()
+        if self.cabinet.unattended:
+            self.answer("notice", "agree")
+        self.answer("skill", "1")
+        self.answer("mood_before", "calm")
+        self.until("game")
+
+    def lose(self):
+        """Stays in the line of fire, and shows that somebody is there."""
+        self.until("game")
+        self.key(pygame.K_LEFT)
+        self.key(pygame.K_RIGHT)
+        self.until("game_over")
+        self.key(pygame.K_LEFT, False)
+        self.key(pygame.K_RIGHT, False)
+
+    def whole_visit(self, *moods):
+        self.start_game()
+        for number, mood in enumerate(moods, 1):
+            self.lose()
+            self.answer("mood_after", mood)
+            self.answer("again", "again" if number < len(moods) else "leave")
+        self.until("title")

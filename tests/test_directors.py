@@ -1,0 +1,164 @@
+import hashlib
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from invaders.dda import DIRECTORS, SPACES, DirectorError, Played, Visit, make_director
+from invaders.dda.models import model_path, shipped, write_model
+from invaders.dda.spaces import RANGES
+from invaders.game import Difficulty
+from invaders.lab.arena import like_rates, likes_by_game, turns
+from invaders.lab.checker import check_director
+from invaders.lab.newcomers import strangers
+from invaders.lab.site import before_and_after, junk_players
+from invaders.personas import PERSONAS, Cohort, Player, tastes
+from invaders.personas.players import with_ability
+
+GRID = SPACES["grid81"]
+
+
+def test_the_spaces_are_as_stated_and_never_move():
+    assert {name: len(set(space)) for name, space in SPACES.items()} == {
+        "grid3": 3,
+        "grid9": 9,
+        "grid81": 81,
+        "full": 4096,
+    }
+    assert SPACES["full"][0] == Difficulty()
+    for name, bounds in RANGES.items():
+        values = [getattr(difficulty, name) for difficulty in SPACES["full"]]
+        assert (min(values), max(values)) == bounds
+    listed = repr([difficulty.values() for difficulty in SPACES["full"]])
+    assert hashlib.sha256(listed.encode()).hexdigest()[:12] == "cbedac7e90eb"
+
+
+@pytest.mark.parametrize("name", DIRECTORS)
+def test_ours_keep_the_protocol(name):
+    assert check_director(name) == []
+
+
+@pytest.mark.parametrize(
+    ("body", "fault"),
+    [
+        ("return [1.0] * self.size", "sum to one"),
+        ("return np.random.dirichlet([1] * self.size)", "repeatable"),
+        (
+            "sum(g.reward for g in visit.games); return [1 / self.size] * self.size",
+            "missing rewards",
+        ),
+        ("self.asked += 1; return np.arange(self.size) == self.asked % self.size", "being asked"),
+    ],
+)
+def test_the_checker_catches_a_broken_director(body, fault, cli):
+    module = f"broken_{abs(hash(body))}"
+    Path(f"{module}.py").write_text(
+        "import numpy as np\nclass D:\n"
+        "    def __init__(self, space, seed): self.size, self.asked = len(space), 0\n"
+        f"    def probabilities(self, visit): {body}\n"
+        "    def learn(self, visit): pass\n"
+    )
+    assert fault in cli("check-director", f"{module}:D", code=1)
+
+
+def test_the_stated_probability_is_how_often_a_difficulty_comes():
+    easy, hard = Difficulty(players_lives=5), Difficulty(players_lives=2)
+    director = make_director("random", [easy, hard, easy], seed=1)
+    counts = Counter(director.choose(Visit()) for _ in range(3000))
+    assert len(counts) == 2
+    for choice, count in counts.items():
+        assert choice.probability == pytest.approx(count / 3000, abs=0.03)
+
+
+@pytest.mark.parametrize("nonsense", [[np.nan] * 3, [2, -1, 0], [1], "abc", None])
+def test_nonsense_is_never_drawn_from(nonsense):
+    director = make_director("random", SPACES["grid3"])
+    director.policy.chances = nonsense
+    with pytest.raises(DirectorError):
+        director.choose(Visit())
+
+
+def settled_like_rate(name, player, space, games):
+    rates = dict(zip(space, like_rates(player, space, 150, [1]), strict=True))
+    served = [
+        turn.choice.difficulty
+        for turn in turns(make_director(name, space), player, games, [2], True)
+    ]
+    return np.mean([rates[each] for each in served[-30:]]), max(rates.values())
+
+
+def test_the_classic_dqn_finds_what_a_persona_likes():
+    liked, best = settled_like_rate("dqn-classic", Player(PERSONAS["safe"]), SPACES["grid9"], 200)
+    assert liked > best - 0.15
+
+
+@pytest.mark.parametrize("persona", ["safe", "advanced-fast"])
+def test_the_dqn_suits_opposite_tastes(persona):
+    liked, best = settled_like_rate("dqn", Player(PERSONAS[persona]), GRID, 80)
+    assert liked > best - 0.12
+
+
+def test_the_dqn_beats_its_best_rival_on_newcomers():
+    players, space = strangers(150, tastes.TRAINING, seed=1), SPACES["full"][::8]
+    dqn, gp = (likes_by_game(make_director(name, space), players, 8, [3]) for name in ("dqn", "gp"))
+    assert dqn.mean() > gp.mean() + 0.02
+
+
+@pytest.mark.parametrize("name", ["dqn", "flow"])
+def test_it_adapts_to_the_logs_when_nobody_answers(name):
+    def lives_and_calm(ability):
+        bot = with_ability(PERSONAS["advanced"], [ability] * 4)
+        games = tuple(Played(Difficulty(), bot.play(Difficulty(), seed)) for seed in range(4))
+        chances = make_director(name, GRID).probabilities(Visit(games))
+        return chances @ [each.enemy_shoot_interval + each.enemy_move_interval for each in GRID]
+
+    assert lives_and_calm(0.1) > lives_and_calm(1.0) + 10
+
+
+def test_the_dqn_explores_only_among_the_better_difficulties():
+    director = make_director("dqn", SPACES["full"])
+    chances, values = director.probabilities(Visit()), director.policy.q_values(Visit())
+    assert chances.max() < 0.95 and (chances > 0.01).sum() > 1
+    assert chances @ values > np.quantile(values, 0.95)
+
+
+def test_a_site_teaches_the_dqn_a_new_taste():
+    space = SPACES["full"][::16]
+    earlier, later = (
+        strangers(size, ["duellist"], 1, cohort=c)
+        for size, c in ((250, Cohort.SITE), (60, Cohort.EVALUATION))
+    )
+    frozen, taught = before_and_after("dqn", space, earlier, later, seed=0).mean(1)
+    assert taught > frozen + 0.03
+
+
+@pytest.mark.parametrize("junk", ["random answers", "always dislike"])
+def test_junk_answers_do_not_wreck_the_dqn(junk):
+    later = strangers(100, tastes.TRAINING, 1)
+    frozen, taught = before_and_after("dqn", GRID, junk_players(0)[junk], later, seed=0).mean(1)
+    assert taught > frozen - 0.03
+
+
+def test_a_model_file_is_used_named_and_checked(tmp_path):
+    assert model_path("dqn").stat().st_size < 2_000_000
+    own = tmp_path / "own.safetensors"
+    write_model(own, shipped("staircase") | {"settings": np.array([1.0, 0, 0, 0, 0])})
+    usual, hardest = (make_director("staircase", GRID, model=model) for model in (None, own))
+    assert usual.model != hardest.model
+    assert hardest.choose(Visit()).difficulty.enemy_shoot_interval == 40
+    with pytest.raises(ValueError, match="not a model for dqn"):
+        make_director("dqn", GRID, model=own)
+    own.write_text("junk")
+    with pytest.raises(ValueError, match="not a model"):
+        make_director("dqn", GRID, model=own)
+
+
+def test_the_staircase_follows_wins_and_losses():
+    director, metrics = make_director("staircase", GRID), PERSONAS["safe"].play(Difficulty(), 0)
+    start = director.choose(Visit()).difficulty
+    harder = director.choose(Visit((Played(start, replace(metrics, won=1)),))).difficulty
+    easier = director.choose(Visit((Played(harder, replace(metrics, won=0)),))).difficulty
+    rank = director.policy._rank
+    assert rank[harder] > max(rank[start], rank[easier])

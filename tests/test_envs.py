@@ -1,0 +1,106 @@
+import warnings
+
+import gymnasium
+import numpy as np
+import pygame
+import pytest
+from gymnasium.utils.env_checker import check_env
+from hypothesis import given
+from support import QUICK_DEATH, differences, games
+from test_rules import difficulties, mashing
+
+import invaders.envs  # noqa: F401
+from invaders.game import Game
+
+PLAY, DIRECT = "Invaders/Play-v0", "Invaders/Direct-v0"
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        (PLAY, {}),
+        (PLAY, {"obs_type": "pixels", "ticks_per_step": 4, "render_mode": "rgb_array"}),
+        (DIRECT, {}),
+        (DIRECT, {"continuous": True, "persona": "safe", "leave": 0.3}),
+    ],
+)
+def test_check_env_has_no_warnings(name, options):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        check_env(gymnasium.make(name, **options).unwrapped)
+    pygame.quit()
+
+
+def episode(env, action, seed=0):
+    env.reset(seed=seed)
+    steps = [env.step(action)]
+    while not any(steps[-1][2:4]):
+        steps.append(env.step(action))
+    return steps
+
+
+def test_play_tells_terminated_from_truncated_and_pays_the_score():
+    steps = episode(gymnasium.make(PLAY, ticks_per_step=3), 4)
+    assert steps[-1][2:4] == (True, False)
+    assert sum(step[1] for step in steps) == steps[-1][4]["metrics"].score > 0
+    steps = episode(gymnasium.make(PLAY, max_ticks=50), 0)
+    assert len(steps) == 50 and steps[-1][2:4] == (False, True)
+
+
+def test_direct_tells_terminated_from_truncated():
+    steps = episode(gymnasium.make(DIRECT, space="grid3", persona="safe", games=4), 2)
+    assert len(steps) == 4 and steps[-1][2:4] == (False, True)
+    assert {step[4]["played"].difficulty.enemy_shoot_interval for step in steps} == {120}
+    steps = episode(gymnasium.make(DIRECT, space="grid3", persona="safe", leave=1), 0)
+    assert steps[-1][1:4] == (-1, True, False)
+
+
+@given(difficulties())
+def test_the_vector_form_is_the_same_game_and_stays_in_bounds(difficulty):
+    single, many = (
+        gymnasium.make(PLAY, difficulty=difficulty),
+        gymnasium.make_vec(PLAY, 3, difficulty=difficulty),
+    )
+    assert np.array_equal(single.reset(seed=4)[0], many.reset(seed=4)[0][0])
+    for keys in mashing(1, 400):
+        one, all_ = single.step(keys), many.step(np.array([keys, 0, 7]))
+        assert np.array_equal(one[0], all_[0][0]) and one[1:4] == tuple(
+            part[0] for part in all_[1:4]
+        )
+        assert np.abs(all_[0]).max() <= 1
+        if one[2]:
+            break
+
+
+def test_the_vector_form_begins_anew_on_the_step_after_an_end():
+    many = gymnasium.make_vec(PLAY, 2, difficulty=QUICK_DEATH)
+    first, idle = many.reset(seed=0)[0], np.zeros(2, int)
+    while not many.step(idle)[2].all():
+        pass
+    observation, reward, terminated, truncated, _ = many.step(idle)
+    assert np.array_equal(observation, first) and not (
+        reward.any() or terminated.any() or truncated.any()
+    )
+
+
+def test_an_agents_games_are_stored_and_replay():
+    env = gymnasium.make(PLAY, store="store.sqlite", player="mine", ticks_per_step=7)
+    final = episode(env, 5)[-1][4]["metrics"]
+    env.reset()
+    env.step(1)
+    env.close()
+    assert [(g["player"], g["end"], g["game_ticks"]) for g in games()] == [
+        ("mine", final.end, final.game_ticks),
+        ("mine", "interrupted", 7),
+    ]
+    assert differences() == []
+    with pytest.raises(ValueError, match="people"):
+        gymnasium.make(PLAY, store="store.sqlite", player="human")
+
+
+def test_looking_changes_nothing():
+    env = gymnasium.make(PLAY, obs_type="pixels", ticks_per_step=20)
+    steps = episode(env, 6)
+    unseen = Game(env.unwrapped.difficulty, env.unwrapped.game.seed)
+    unseen.run(np.full(20 * len(steps), 6, np.uint8))
+    assert unseen.metrics == steps[-1][4]["metrics"] and (steps[0][0] != steps[-1][0]).any()

@@ -1,0 +1,116 @@
+import csv
+import sys
+from pathlib import Path
+
+import av
+import openpyxl
+import pandas as pd
+import pytest
+from support import games, on_disk, sql
+
+from invaders.game import METRICS, PARAMETERS
+from invaders.logs import columns, export, read_games, read_ticks
+
+FORMULA = '=HYPERLINK("x","é, ""y""")'
+
+
+@pytest.fixture
+def store(cli):
+    cli("bots", "--persona", "beginner", "--games", 4, "--seed", 1, "--store", "s")
+    sql("s", "UPDATE visits SET study = ?", FORMULA)
+    return "s"
+
+
+def test_the_codebook_covers_the_game():
+    assert (
+        tuple(columns.METRIC_COLUMNS) == METRICS and tuple(columns.PARAMETER_COLUMNS) == PARAMETERS
+    )
+
+
+def test_csv_parquet_and_frames_agree(cli, store):
+    cli("export", "out", "--ticks", "--store", store)
+    cli("export", "out", "--ticks", "--format", "Parquet", "--store", store)
+    ticks, finals = read_ticks(store), read_games(store)
+    assert (
+        ticks.groupby("game", sort=False, observed=True).last()[list(METRICS)].to_numpy().tolist()
+        == finals[list(METRICS)].to_numpy().tolist()
+    )
+    assert (ticks["tick"] == ticks["game_ticks"]).all() and len(ticks) == finals["game_ticks"].sum()
+    for read, suffix in ((pd.read_csv, "csv"), (pd.read_parquet, "parquet")):
+        assert read(f"out/ticks.{suffix}").to_numpy().tolist() == ticks.to_numpy().tolist()
+        same = ["id", "seed", "probability", "reward", "regen_blockers", *METRICS]
+        assert (
+            read(f"out/games.{suffix}")[same].to_numpy().tolist()
+            == finals[same].to_numpy().tolist()
+        )
+    codebook = pd.read_csv("out/codebook.csv")
+    assert codebook.loc[codebook["table"] == "games", "column"].tolist() == list(finals.columns)
+
+
+def test_text_stays_text_and_missing_stays_empty(cli, store):
+    sql(store, "UPDATE games SET seed = ?", 2**63 - 1)
+    for kind in ("csv", "xlsx"):
+        cli("export", "out", "--format", kind, "--store", store)
+    with Path("out/games.csv").open(encoding="utf-8", newline="") as file:
+        row = next(csv.DictReader(file))
+    assert (row["study"], row["mood_after"], row["skill"]) == ("'" + FORMULA, "", "")
+    header, first, *_ = openpyxl.load_workbook("out/games.xlsx").active.rows
+    cells = {name.value: cell for name, cell in zip(header, first, strict=True)}
+    assert (cells["study"].value, cells["study"].data_type) == (FORMULA, "s")
+    assert (cells["mood_after"].value, cells["seed"].value) == (None, str(2**63 - 1))
+
+
+def test_too_many_rows_for_a_sheet_are_refused_not_cut(cli, store, monkeypatch):
+    monkeypatch.setattr(export, "XLSX_ROWS", 1000)
+    assert "do not fit" in cli(
+        "export", "out", "--ticks", "--format", "xlsx", "--store", store, code=2
+    )
+    assert not Path("out").exists()
+
+
+def test_a_failed_export_leaves_the_earlier_one_whole(cli, store):
+    cli("export", "out", "--ticks", "--store", store)
+    before = on_disk("out")
+    sql(store, "UPDATE chunks SET data = x'00'")
+    assert "unreadable" in cli("export", "out", "--ticks", "--store", store, code=2)
+    assert on_disk("out") == before
+
+
+def test_an_empty_selection_gives_headers(cli, store):
+    cli("export", "out", "--ticks", "--player", "human", "--store", store)
+    assert list(pd.read_csv("out/games.csv").columns) == list(columns.GAMES)
+    assert pd.read_csv("out/ticks.csv").empty
+
+
+@pytest.mark.parametrize(("name", "frames"), [("clip.mp4", 30), ("clip.GIF", 20)])
+def test_a_video_shows_the_game(cli, store, name, frames, monkeypatch):
+    monkeypatch.delenv("SDL_VIDEODRIVER")
+    cli(
+        "replay",
+        games(store)[0]["id"],
+        "--video",
+        name,
+        "--start",
+        2,
+        "--seconds",
+        1,
+        "--store",
+        store,
+    )
+    with av.open(name) as video:
+        pictures = [frame.to_ndarray(format="rgb24") for frame in video.decode()]
+    assert len(pictures) == frames and pictures[0].shape == (600, 800, 3)
+    assert (pictures[0] != pictures[-1]).any()
+    assert pictures[0][484, 52].tolist() == pytest.approx([0x27, 0x75, 0x8C], abs=25)  # cover
+
+
+@pytest.mark.parametrize(
+    ("module", "command", "extra"),
+    [
+        ("av", ["replay", "--video", "a.mp4"], "video"),
+        ("xlsxwriter", ["export", "o", "--format", "xlsx"], "xlsx"),
+    ],
+)
+def test_a_missing_extra_is_named_with_its_command(cli, store, monkeypatch, module, command, extra):
+    monkeypatch.setitem(sys.modules, module, None)
+    assert f'pip install "invaders-dda[{extra}]"' in cli(*command, "--store", store, code=2)

@@ -1,0 +1,50 @@
+"""The layout, and the docs."""
+
+import ast
+import re
+import tomllib
+
+import pytest
+from conftest import ROOT
+
+ROWS = [["assets"], ["game"], ["personas", "dda", "logs"], ["kiosk", "envs"], ["lab"], ["cli"]]
+ROW_OF = {folder: row for row, folders in enumerate(ROWS) for folder in folders}
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+@pytest.mark.parametrize("folder", ROW_OF)
+def test_a_folder_imports_only_from_rows_above_its_own(folder):
+    for path in (ROOT / folder).rglob("*.py"):
+        used = {name.split(".")[1] for name in imports(path) if name.startswith("invaders.")}
+        assert all(ROW_OF[other] < ROW_OF[folder] for other in used - {folder}), path
+
+
+def test_only_drawing_and_sound_import_pygame_in_game():
+    users = {path.stem for path in (ROOT / "game").glob("*.py") if "pygame" in imports(path)}
+    assert users == {"art", "draw", "sound"}
+
+
+def test_every_package_is_listed_for_the_wheel():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    found = (
+        path.parent.relative_to(ROOT)
+        for folder in ROW_OF
+        for path in (ROOT / folder).rglob("__init__.py")
+    )
+    assert set(listed) == {".".join(["invaders", *path.parts]) for path in found}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+def test_the_links_and_python_in_the_docs_work(page):
+    text = page.read_text("utf-8")
+    for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
+        assert (page.parent / link).exists(), link
+    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})

@@ -1,0 +1,103 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import sql
+
+from invaders.logs.store import Store
+
+NAME = "<script>document.title='run'</script> $x^$"
+STUDY = f"""name = "{NAME}"
+site = "_{NAME}"
+store = "s"
+[[arms]]
+name = "good {NAME}"
+director = "random"
+difficulty = {{ players_lives = [5, 6], enemy_shoot_interval = 180 }}
+[[arms]]
+name = "harsh"
+director = "fixed"
+difficulty = {{ players_lives = 1, enemy_shoot_interval = 20 }}
+"""
+
+
+def findings(cli):
+    return json.loads(cli("report", "--store", "s", "--json"))["findings"]
+
+
+def in_browser(tmp_path):
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium")
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking "
+    flags += "disable-component-update disable-sync dump-dom"
+    flags += " no-sandbox" if hasattr(os, "geteuid") and os.geteuid() == 0 else ""
+    command = [
+        chromium,
+        *(f"--{flag}" for flag in flags.split()),
+        f"--user-data-dir={tmp_path / 'browser'}",
+    ]
+    page = (tmp_path / "report.html").as_uri()
+    return subprocess.run(
+        [*command, page], capture_output=True, text=True, timeout=120, check=True
+    ).stdout
+
+
+def test_a_rehearsed_study_from_file_to_finding(cli, tmp_path):
+    Path("study.toml").write_text(STUDY)
+    cli("kiosk", "study.toml", "--bot", "safe", "--games", 170, "--fast", "--seed", 1)
+    sql("s", "UPDATE visits SET player = 'human' WHERE arm_draw < 2")
+    people = sql(
+        "s", "SELECT count(*) FROM games JOIN visits ON visits.id = visit WHERE player = 'human'"
+    )[0][0]
+    found = findings(cli)
+    assert found["People"][0].startswith(f"{people} games in 2 visits")
+    assert "liked better" not in " ".join(found["People"])
+    assert found["Bots (simulated)"][0].startswith(f"{170 - people} games")
+    assert f"good {NAME} was liked better than harsh" in found["Bots (simulated)"][1]
+
+    page = in_browser(tmp_path)
+    assert "<script" not in page and "&lt;script&gt;" in page and "<title>Sky Warden" in page
+    assert {link[:5] for link in re.findall(r'(?:src|href)="([^#][^"]*)', page)} == {"data:"}
+    assert page.index("Findings") < page.index("<table")
+    for heading in (
+        "Games per day and site",
+        "Drop-out by screen",
+        "Moves between quadrants",
+        "by mood quadrant after",
+        "by persona",
+        "Their change per second",
+        "Reward against each parameter",
+        "What was served",
+        "Games served by the fallback",
+        "SNIPS",
+        "not a whole visit",
+    ):
+        assert heading in page
+
+
+def test_an_empty_store_gives_a_sensible_page(cli, tmp_path):
+    with Store(Path("s")):
+        pass
+    assert findings(cli) == {}
+    assert "no games to report on yet" in in_browser(tmp_path)
+
+
+def test_one_headless_game_and_a_visit_with_none(cli):
+    cli("bots", "--persona", "safe", "--games", 1, "--store", "s")
+    sql(
+        "s",
+        "INSERT INTO visits (id, revision, position, player, started_at) VALUES ('v', 1, 1, 'human', '2027-01-01')",
+    )
+    found = findings(cli)
+    assert found["People"][0] == "1 visit began, but no game was played."
+    assert found["Bots (simulated)"][0].startswith("1 game in 1 visit")
+    assert "SNIPS" not in Path("report.html").read_text()
+
+
+def test_a_report_never_overwrites_a_store(cli):
+    cli("bots", "--persona", "safe", "--games", 1, "--store", "s")
+    assert "will not be overwritten" in cli("report", "--store", "s", "--out", "s", code=2)

@@ -1,0 +1,185 @@
+import json
+import shutil
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pygame
+import pytest
+from conftest import ROOT
+from soak import stay_flat
+from support import Booth, games, on_disk, sql, visits
+
+from invaders.dda import Visit
+from invaders.kiosk.allocation import arm_of
+from invaders.kiosk.learning import Learner, LearnerKey
+from invaders.kiosk.study import read_study
+from invaders.logs.moods import MOODS
+
+EXAMPLE = (ROOT / "examples/adaptive-vs-fixed.toml").read_text()
+TWO_ARMS = """name = "two"
+store = "store.sqlite"
+[[arms]]
+name = "learning"
+director = "dqn-classic"
+space = "grid3"
+[[arms]]
+name = "control"
+director = "random"
+difficulty = { players_lives = [1, 2] }
+frozen = true
+"""
+
+
+def write(text, name="study.toml"):
+    Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return name
+
+
+def rehearse(cli, count, bot="safe"):
+    cli("kiosk", "study.toml", "--bot", bot, "--games", count, "--fast")
+
+
+@pytest.mark.parametrize(
+    "example", sorted(ROOT.glob("examples/*.toml")), ids=lambda path: path.stem
+)
+def test_the_examples_are_valid(cli, example):
+    assert json.loads(cli("check", example, "--json"))["timeouts"] == {"question": 15, "idle": 30}
+
+
+def test_only_a_name_is_needed(cli):
+    (arm,) = json.loads(cli("check", write('name = "x"'), "--json"))["arms"]
+    assert (arm["director"], arm["space"], arm["frozen"]) == ("dqn", "full", False)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        b"\xef\xbb\xbf" + EXAMPLE.replace("\n", "\r\n").encode(),
+        EXAMPLE.replace("\n", "\r"),
+        EXAMPLE.replace("[[arms]]", "[[Arms]]")
+        .replace('"dqn"', '"DQN"')
+        .replace("players_lives", "PLAYERS_LIVES"),
+        EXAMPLE.replace('language = "en"', 'Language = "EN"')
+        .replace('"mood"', '"Mood"')
+        .replace('"full"', '"Full"'),
+        EXAMPLE.replace("tense = 0 ", "tense = 0.0"),
+    ],
+)
+def test_a_file_as_people_save_it_is_the_same_study(saved):
+    clean, other = read_study(Path(write(EXAMPLE))), read_study(Path(write(saved)))
+    assert clean == other and clean.fingerprinted() == other.fingerprinted()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("language =", "langauge =", "did you mean 'language'"),
+        (
+            'director = "dqn"',
+            'directer = "dqn"',
+            "arms.1: unknown key 'directer'; did you mean 'director'",
+        ),
+        ('"dqn"', '"dqm"', "did you mean 'dqn'"),
+        ('"dqn"', '"nowhere:Class"', "cannot load"),
+        ("players_lives = 3", "players_lives = 0", "players_lives must be"),
+        ("players_lives", "player_lives", "did you mean 'players_lives'"),
+        ('"control"', '"Adaptive"', "same name"),
+        ('name = "library-spring"', "", "name: is missing"),
+        ("tense = 0", "tense = 5", "rewards.tense"),
+        ("tense = 0", "tense = 0,5", "a point in decimals"),
+        ("tense = 0", "tense = nan", "rewards.tense"),
+        ("frozen = false", "frozen = False", "lower case"),
+        ("frozen = false", 'site = "x"', "site belongs above"),
+        ("frozen = false", 'model = "none.safetensors"', "not a model"),
+        ("frozen = false", "difficulty = {}", "either a space"),
+        ('language = "en"', 'language = "xx"', "choose from en, nl"),
+        ("# faces", "faces", "no folder"),
+        ('# notice = "..."', f'notice = "{"word " * 90}"', "the notice takes"),
+    ],
+)
+def test_a_mistake_is_named_before_any_window_or_file(cli, old, new, message):
+    write(EXAMPLE.replace(old, new, 1))
+    before = on_disk()
+    for command in ("check", "kiosk"):
+        error = cli(command, "study.toml", code=2)
+        assert message in error and error.count("\n") == 1
+    assert on_disk() == before and not pygame.display.get_init()
+
+
+def test_own_language_and_faces_are_found_beside_the_study():
+    Path("study/faces").mkdir(parents=True)
+    for mood in MOODS:
+        pygame.image.save(pygame.Surface((300, 400)), f"study/faces/{mood.title()}.PNG")
+    english = (ROOT / "assets/languages/en.toml").read_text()
+    write(english.replace("GET READY", "PRÊT ?"), "study/fr.toml")
+    study = read_study(
+        Path(write('name = "x"\nlanguage = "fr.toml"\nfaces = "faces"', "study/s.toml"))
+    )
+    shutil.copytree("study", "elsewhere")
+    assert read_study(Path("elsewhere/s.toml")).fingerprinted() == study.fingerprinted()
+    with Booth(language=study.language, faces=study.faces) as booth:
+        booth.start_game()
+        assert booth.app.stage.words["get_ready"] == "PRÊT ?"
+        assert booth.cabinet.faces["faces"]["sad"].get_size() == (90, 120)
+    write(english.replace("GET READY", "PRÉPAREZ-VOUS, S'IL VOUS PLAÎT"), "study/fr.toml")
+    with pytest.raises(ValueError, match="get_ready does not fit"):
+        read_study(Path("study/s.toml"))
+
+
+@pytest.mark.parametrize("arms", [2, 3])
+def test_every_block_is_balanced_and_blocks_differ(arms):
+    blocks = [
+        tuple(arm_of("s", 2 * arms * block + n, arms) for n in range(2 * arms))
+        for block in range(40)
+    ]
+    assert all(Counter(block) == dict.fromkeys(range(arms), 2) for block in blocks)
+    assert len(set(blocks)) > 4
+
+
+def test_draws_and_learning_survive_restarts_and_stay_in_their_arm(cli):
+    write(TWO_ARMS)
+    rehearse(cli, 9)
+    write(TWO_ARMS + "[timeouts]\nquestion = 20")
+    rehearse(cli, 20)
+    draws = sql("store.sqlite", "SELECT arm_sequence, arm_draw, arm FROM visits ORDER BY position")
+    assert [draw for _, draw, _ in draws] == list(range(len(draws)))
+    assert all(arm == ["learning", "control"][arm_of(name, draw, 2)] for name, draw, arm in draws)
+    stored = games()
+    assert len(stored) == 29 and len({game["settings"] for game in stored}) == 2
+    learnt = [game["model"] for game in stored if game["arm"] == "learning"]
+    assert learnt == [f"dqn-classic+{n}" for n in range(len(learnt))]
+    assert {(g["model"], g["probability"]) for g in stored if g["arm"] == "control"} == {
+        ("random+0", 0.5)
+    }
+
+    with Booth(name="two", arms=[read_study(Path("study.toml")).arms[0].model_dump()]) as booth:
+        booth.start_game()
+    assert (games()[-1]["player"], games()[-1]["model"]) == ("human", "dqn-classic+0")
+    assert visits()[-1]["player"] == "human"
+
+
+def test_forgetting_rebuilds_the_model_from_what_remains(cli):
+    write('name = "one"\nstore = "store.sqlite"\n[[arms]]\nname = "a"\nspace = "grid9"')
+    rehearse(cli, 6)
+    key = LearnerKey("one", None, "safe", read_study(Path("study.toml")).arms[0])
+    running = Learner(key, Path("store.sqlite"), 0)
+    list(running.catch_up())
+    state, first_visits = running.director.save(), len(visits())
+    rehearse(cli, 6)
+    list(running.catch_up())
+    assert running.director.save() != state
+    later = [visit["id"] for visit in visits()[first_visits:]]
+    assert (
+        json.loads(cli("forget", *later, "--store", "store.sqlite", "--json"))["models_rebuilt"]
+        == 1
+    )
+    assert sql("store.sqlite", "SELECT state FROM learners") == [(state,)]
+    list(running.catch_up())
+    assert running.director.save() == state and running.director.choose(Visit())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_long_rehearsal_does_not_grow(tmp_path):
+    early, late = stay_flat(700, tmp_path, "staircase")["memory_mb"]
+    assert late < early + 30

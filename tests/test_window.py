@@ -1,0 +1,152 @@
+"""A real window under Xvfb, worked with xdotool."""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+import time
+from pathlib import Path
+from unittest import mock
+
+import pygame
+import pytest
+from support import Booth, differences, eventually, games, on_disk, visits
+
+from invaders.game import BadInput, art
+from invaders.kiosk import questions, screens, window
+from invaders.kiosk.operator import MapStick, Status
+
+STUDY = """name = "real"
+store = "store.sqlite"
+questions = { skill = false }
+[[arms]]
+name = "a"
+director = "fixed"
+difficulty = { players_lives = 1, enemy_shoot_interval = 10, enemy_bullet_speed = 2, nr_enemies_cols = 1, enemy_move_interval = 1000 }
+"""
+
+
+@pytest.fixture
+def display():
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("needs Xvfb and xdotool")
+    arguments = ["Xvfb", "-displayfd", "1", "-screen", "0", "720x1280x24", "-nolisten", "tcp"]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        yield os.environ | {
+            "DISPLAY": f":{int(server.stdout.readline())}",
+            "SDL_VIDEODRIVER": "x11",
+        }
+        server.terminate()
+
+
+def last_screen():
+    try:
+        return next((visit["last_screen"] for visit in visits()), "title")
+    except (BadInput, sqlite3.Error):
+        return None
+
+
+def test_a_person_plays_a_visit_on_a_portrait_screen(display, spawn):
+    Path("study.toml").write_text(STUDY)
+    kiosk = spawn("kiosk", "study.toml", env=display)
+
+    def press_until(screen, *keys):
+        def pressed():
+            for key in keys:
+                if last_screen() != screen:
+                    subprocess.run(
+                        ["xdotool", "mousemove", "300", "600", "key", key], env=display, check=True
+                    )
+                    time.sleep(0.6)
+            return last_screen() == screen
+
+        eventually(pressed)
+
+    eventually(last_screen)
+    press_until("mood_before", "space", "Left")
+    press_until("ready", "KP_Down")  # the keypad's 2, with Num Lock off
+    press_until("mood_after", "Escape", "alt+F4")
+    press_until("again", "6")
+    subprocess.run(["xdotool", "key", "ctrl+shift+F12"], env=display, check=True)
+    assert kiosk.wait(20) == 0
+    assert [(g["player"], g["mood_before"], g["mood_after"]) for g in games()] == [
+        ("human", "cheerful", "sad")
+    ]
+    assert differences() == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_no_display_is_one_line_and_changes_nothing(spawn, own_folders):
+    bare = {
+        k: v
+        for k, v in os.environ.items()
+        if k not in ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
+    }
+    process = spawn(
+        "play", env=bare | {"XDG_RUNTIME_DIR": str(own_folders)}, stderr=subprocess.PIPE, text=True
+    )
+    error = process.communicate()[1]
+    assert process.returncode == 2 and error.count("\n") == 1 and "no display" in error
+    assert not on_disk(own_folders)
+
+
+@pytest.mark.parametrize("size", [(800, 600), (1920, 1080), (720, 1280), (333, 100), (1, 1)])
+def test_any_window_shows_the_whole_field(size):
+    shown = window.Window()
+    screen = pygame.display.set_mode(size)
+    shown.canvas.fill("white")
+    shown.show()
+    lit = pygame.mask.from_threshold(screen, "white", (40, 40, 40)).get_bounding_rects()
+    pygame.quit()
+    if size != (1, 1):
+        assert lit[0].width / lit[0].height == pytest.approx(4 / 3, abs=0.02)
+        assert lit[0].center == pytest.approx((size[0] / 2, size[1] / 2), abs=1)
+        assert size[0] - lit[0].width <= 1 or size[1] - lit[0].height <= 1
+
+
+@pytest.mark.parametrize("frame_seconds", [0, 1 / 144, 1 / 50, 1 / 12])
+def test_the_game_keeps_its_speed_at_any_frame_rate(frame_seconds):
+    clock = mock.Mock(now=0.0)
+    clock.monotonic = lambda: clock.now
+    clock.sleep = lambda seconds: setattr(clock, "now", clock.now + seconds + 0.001)
+    with mock.patch.object(window, "time", clock):
+        ticks, frames = 0, window.frames()
+        while clock.now < 100:
+            ticks += next(frames)
+            clock.now += frame_seconds
+    assert ticks == pytest.approx(6000, abs=6)
+
+
+@pytest.mark.parametrize("language", ["en", "nl"])
+def test_no_text_is_clipped_or_overlaps(language, monkeypatch):
+    with Booth(language=language) as booth:
+        stage, boxes, write = booth.app.stage, [], art.write
+
+        def measured(canvas, text, at, *how, **more):
+            ink = pygame.Surface((1600, 1200), pygame.SRCALPHA)
+            write(ink, text, (at[0] + 400, at[1] + 300), *how, **more)
+            boxes.extend([(text, ink.get_bounding_rect().move(-400, -300))] if text else [])
+
+        monkeypatch.setattr(art, "write", measured)
+        shown = [
+            booth.screen,
+            *(
+                make(stage, 15)
+                for make in (questions.notice, questions.skill, questions.thumbs, questions.again)
+            ),
+            questions.mood(stage, "mood_after", "male", booth.cabinet.faces["male"], 15),
+            screens.GetReady(stage, bool),
+            screens.GameOver(stage, booth.screen._scene, 1000),
+            screens.Goodbye(stage),
+            Status(stage, booth.cabinet.recorder, booth.app.errors),
+            MapStick(stage, booth.app.controls.mappings),
+        ]
+        for screen in shown:
+            boxes.clear()
+            screen.draw(booth.window.canvas)
+            for text, box in boxes:
+                assert booth.window.canvas.get_rect().contains(box), text
+                assert not [
+                    other for other, its in boxes if other != text and box.colliderect(its)
+                ], text
