@@ -52,20 +52,14 @@ def update(belief: Tensor, observed: Tensor, reward: Tensor, slip: float, misfit
     return (log_belief - log_belief.max()).clamp(min=-50).softmax(0)
 
 
-def like_rates(belief: Tensor, foreseen: Tensor) -> tuple[Tensor, Tensor]:
-    """Each game's chance of being liked, and how much the learnt tastes disagree about it.
-
-    The two facts of a pair are taken to be independent.
-    """
+def like_rates(belief: Tensor, foreseen: Tensor) -> Tensor:
+    """Each foreseen game's chance of a like. The facts of a pair are taken to be independent."""
     tastes, pairs, _ = belief.tensor_split([TASTES, TASTES + LITERALS**2])
-    total = tastes.sum() + pairs.sum()
     by_taste, facts = foreseen.tensor_split([TASTES], -1)
-    known = by_taste @ tastes
-    spread = (by_taste.square() @ tastes - known.square() / tastes.sum()) / total
     folded = _FOLD @ pairs.view(LITERALS, LITERALS) @ _FOLD.T
     quadratic = ((facts @ folded[:-1, :-1]) * facts).sum(-1)
     strange = quadratic + facts @ (folded[-1, :-1] + folded[:-1, -1]) + folded[-1, -1]
-    return (known + strange) / total, spread.clamp(min=0).sqrt()
+    return (by_taste @ tastes + strange) / (tastes.sum() + pairs.sum())
 
 
 def strangeness(belief: Tensor) -> float:

@@ -9,6 +9,8 @@ Q(visit, difficulty) is built in three steps:
 
 from dataclasses import dataclass
 
+import math
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -27,17 +29,17 @@ from invaders.game.jit import Floats
 class Settings:
     """Values are in units of like rate, from 0 to 1."""
 
-    temperature: float = 0.005  # a difficulty this much worse is 1/e as likely
-    curiosity: float = 0.3  # the worth of a game on which the plausible tastes disagree
-    strange: float = 0.1  # the prior share of tastes that were not trained on
+    temperature: float = 0.003  # a difficulty this much worse is 1/e as likely
+    strange: float = 0.12  # the prior share of tastes that were not trained on
     junk: float = 0.03  # and of answers that ignore the game
     slip: float = 0.1
     misfit: float = 0.15
-    error_size: float = 0.05  # the standard deviation of what step 3 mends,
-    strange_error: float = 0.1  # and how much more for a strange taste
-    error_reach: float = 1.5
-    error_optimism: float = 1.0
-    error_points: int = 64
+    error_size: float = 0.07  # the standard deviation of what step 3 mends,
+    strange_error: float = 0.08  # and how much more for a strange taste
+    error_reach: float = 1.8
+    error_points: int = 96  # the difficulties played last that it looks at
+    optimism: float = 0.55  # standard deviations added, for each e-fold of answers
+    patience: float = 20  # answers before exploring sets in
     site_rate: float = 0.004  # how far one answer moves the site's belief
     site_share: float = 0.75  # of a newcomer's prior; the rest always stays as shipped
     site_games: int = 12  # of each visit, so that one keen player cannot speak for the site
@@ -65,7 +67,7 @@ class Dqn:
         return weights / float(weights.sum())
 
     def q_values(self, visit: Visit) -> Floats:
-        """The expected reward of each difficulty, without the bonuses for exploring."""
+        """The expected reward of each difficulty, without the bonus for exploring."""
         return (2 * self._values(visit)[0] - 1).clamp(-1, 1).double().numpy()
 
     def learn(self, visit: Visit) -> None:
@@ -85,11 +87,9 @@ class Dqn:
     def _values(self, visit: Visit) -> tuple[Tensor, Tensor]:
         s = self.settings
         player, believed = self._read(visit)
-        value, disagreement = belief.like_rates(
-            believed, self.network(player, self._difficulties).sigmoid_()
-        )
+        value = belief.like_rates(believed, self.network(player, self._difficulties).sigmoid_())
         answers = gaussian.Answers.of(visit, s.error_points)
-        expected, _ = belief.like_rates(believed, self._foresee(player, answers.points))
+        expected = belief.like_rates(believed, self._foresee(player, answers.points))
         seen, anywhere = answers.points / s.error_reach, self._points / s.error_reach
         variance = (s.error_size + s.strange_error * belief.strangeness(believed)) ** 2
         chance = (answers.liked * answers.times + 2 * expected) / (answers.times + 2)
@@ -100,7 +100,10 @@ class Dqn:
             answers.liked - expected,
             (chance * (1 - chance) + 0.05) / answers.times,
         )
-        return value + error, s.curiosity * disagreement + s.error_optimism * doubt
+        value += error
+        # Exploring pays more in a long visit, and nothing can be liked more than always.
+        optimism = s.optimism * math.log1p(float(answers.times.sum()) / s.patience)
+        return value, (optimism * doubt).minimum(0.9 * (1 - value))
 
     def _read(self, visit: Visit) -> tuple[Tensor, Tensor]:
         """How the player plays, and the belief about the player's taste."""

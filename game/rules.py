@@ -68,7 +68,7 @@ def _steer_ship(s: State, keys: int) -> None:
     if s.respawn:
         s.respawn -= 1
         return
-    heading = (keys & f.RIGHT != 0) - (keys & f.LEFT != 0)
+    heading = int(keys & f.RIGHT != 0) - int(keys & f.LEFT != 0)
     s.ship_x = min(max(s.ship_x + heading * f.SHIP_SPEED, f.LEFT_EDGE), f.SHIP_MAX_X)
     s.metrics.ticks_behind_cover += s.cover[(s.ship_x + f.SHIP_WIDTH // 2) // f.CELL] != 0
     if keys & f.FIRE and s.shot_y == GONE and not s.pause:

@@ -17,7 +17,7 @@ from invaders.lab.train_flow import flow_models
 from invaders.personas.simulation import count_jobs
 
 MODELS = ("dqn", "gp", "staircase", "flow")
-PLAYERS, NETWORK_STEPS, PRIOR_STEPS, TUNING_PLAYERS = 4096, 24_000, 3000, 1200
+PLAYERS, NETWORK_STEPS, PRIOR_STEPS, TUNING_PLAYERS = 4096, 10_000, 3000, 1200
 
 
 def train(out: Path, only: Sequence[str], effort: float, seed: int, jobs: int) -> list[Path]:

@@ -28,7 +28,8 @@ def train_network(tables: Tables, seed: int, steps: int) -> Arrays:
     rng = np.random.default_rng(seed)
     network = QNetwork()
     finals = tables.finals.reshape(-1, len(METRICS))
-    _learn_tastes(network, finals[rng.integers(len(finals), size=JUDGED_LOGS)], rng, steps // 8 + 2)
+    judged = finals[rng.integers(len(finals), size=min(JUDGED_LOGS, len(finals) // 10))]
+    _learn_tastes(network, judged, rng, steps // 4)
     network.judge.requires_grad_(False)
     descend(network.parameters(), lambda: _loss(network, tables, rng), steps, 4e-3, "Training dqn")
     return weights_of(network)
