@@ -64,6 +64,7 @@ def record_dtype(described: type) -> np.dtype[Any]:
     return np.dtype((np.record, fields))
 
 
-def is_first_run() -> bool:
-    """Whether the rules have yet to be compiled on this machine."""
-    return not any(cache_folder(Path(__file__).parent).rglob("*.nbc"))
+def is_cached(function: Any) -> bool:
+    """Whether a `compiled` function is on disk, so that its first call will be quick."""
+    folder = cache_folder(Path(inspect.getfile(inspect.unwrap(function))).parent)
+    return any(folder.rglob(f"*.{function.__name__}-*.nbc"))

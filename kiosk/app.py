@@ -10,7 +10,7 @@ import platformdirs
 import pygame
 
 from invaders.game import Difficulty, Game, Trace, art
-from invaders.game.jit import is_first_run
+from invaders.game.jit import is_cached
 from invaders.game.sound import Speaker
 from invaders.kiosk.cabinet import Cabinet
 from invaders.kiosk.controls import COMMANDS, Controls, Touch
@@ -20,7 +20,7 @@ from invaders.kiosk.screens import MIDDLE, Screen, Stage, Title
 from invaders.kiosk.sticks import Mappings
 from invaders.kiosk.visit import Left, Screens, Visitor
 from invaders.kiosk.window import Window, frames
-from invaders.personas import PERSONAS
+from invaders.personas import PERSONAS, bots
 
 FAST_TICKS = 200  # between a fast rehearsal's frames
 
@@ -121,7 +121,8 @@ def run(cabinet: Cabinet, rehearsal: Rehearsal | None = None, full_screen: bool 
 
 def _compile(window: Window) -> None:
     """Load or compile now what a game calls, so that no tick waits for it."""
-    if is_first_run():
+    if not is_cached(bots.decide):
+        log.warning("compiling the game; this happens only once")
         art.write(window.canvas, "Compiling the game.\nThis happens only once.", (MIDDLE, 300), 24)
         pygame.event.pump()
         window.show()

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import logging
 import random
 import sqlite3
 from pathlib import Path
@@ -18,8 +17,6 @@ from invaders.logs.reader import Reader
 from invaders.logs.recorder import Recorder
 from invaders.logs.records import VisitRecord
 from invaders.logs.store import Store, text_id
-
-log = logging.getLogger(__name__)
 
 
 class Cabinet:
@@ -49,20 +46,18 @@ class Cabinet:
         keys = [LearnerKey(name, self.study.site, self.player, arm) for arm in self.study.arms]
         self.recorder = Recorder(self.store)
         self.directors = [RemoteDirector(key, self.store, self.rng.getrandbits(62)) for key in keys]
+        self.recorder.put("description", self.describe)
 
-        def describe(store: Store) -> None:
-            if self.unattended:
-                store.save_settings(self._settings)
-            for key in keys:
-                store.save_learner(key.to_json())
-
-        self.recorder.put("description", describe)
+    def describe(self, store: Store) -> None:
+        """Write what visits refer to: the settings and the directors."""
+        if self.unattended:
+            store.save_settings(self._settings)
+        for director in self.directors:
+            store.save_learner(director.key.to_json())
 
     def close(self) -> bool:
         """Returns whether everything was written."""
         written = self.recorder.close()
-        if not written:
-            log.error("%d writes to %s were lost at exit", self.recorder.held, self.store)
         for director in self.directors:
             director.close()
         return written

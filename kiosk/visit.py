@@ -62,6 +62,7 @@ class Visitor:
         with contextlib.suppress(Left):
             if (yield from self._consents()):
                 self.record, self.director = self.cabinet.admit()
+                self.director.learn()  # anything abandoned or forgotten since its last game
                 yield from self._ask_before()
             self._choice = self.director.choose(self.history)
             while (answer := (yield from self._play())) == "again":
@@ -136,7 +137,8 @@ class Visitor:
         return self.director.fallback
 
     def _finish(self, record: GameRecord, playing: Playing) -> GameRecord:
-        ended, chunks = replace(record, end=record.metrics.end or record.end), pack(playing.trace)
+        ended = replace(record, end=record.metrics.end or record.end)
+        self._chunks = chunks = pack(playing.trace)
         self._write(record.id, lambda store: store.save_game(ended, chunks))
         return ended
 
@@ -193,14 +195,15 @@ class Visitor:
     def _settle(self, game: GameRecord, abandoned: bool, question: Question | None = None) -> None:
         if abandoned:
             game = replace(game, end=ABANDONED, reward=self.study.rewards.abandoned)
-        answer = question and self._answer(question, game.number)
+        answer, chunks = question and self._answer(question, game.number), self._chunks
 
         def write(store: Store) -> None:
-            store.settle(game)
+            store.save_game(game, chunks)
+            store.settle(game.id)
             if answer:
                 store.save_answer(answer)
 
-        self._write((game.id, "settled"), write)
+        self._write(game.id, write)
 
     def _confirm(self, question: Question) -> Screens[None]:
         if question.answer:
@@ -218,12 +221,20 @@ class Visitor:
     def _show(self, screen: Screen) -> Screens[None]:
         if self.record:
             self.record = record = replace(self.record, last_screen=screen.name)
-            self._write(record.id, lambda store: store.save_visit(record))
+            self._write(record.id)
             log.info(
                 "visit %s, after %d games: %s", record.id, len(self.history.games), screen.name
             )
         yield screen
 
-    def _write(self, key: Hashable, write: Write) -> None:
-        if self.record:
-            self.cabinet.recorder.put(key, write)
+    def _write(self, key: Hashable, write: Write = lambda _: None) -> None:
+        """Each write brings its visit along, so that it is whole in any store."""
+        if not (record := self.record):
+            return
+
+        def with_visit(store: Store) -> None:
+            self.cabinet.describe(store)
+            store.save_visit(self.record or record)  # as it is by now, so never a stale one
+            write(store)
+
+        self.cabinet.recorder.put(key, with_visit)

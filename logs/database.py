@@ -42,6 +42,9 @@ def check_writable_as_store(path: Path, timeout: float = 30) -> bool:
 
 def open_to_write(path: Path, timeout: float = 30) -> sqlite3.Connection:
     exists = check_writable_as_store(path, timeout)
+    if exists and not os.access(path, os.W_OK):
+        # SQLite would leave read-only -wal and -shm files, which outlast the fault.
+        raise PermissionError(f"{path} is read-only")
     path.parent.mkdir(parents=True, exist_ok=True)
     db = _connect(path, "mode=rwc", timeout)
     try:

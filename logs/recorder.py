@@ -1,24 +1,35 @@
 """Writes to a store from a thread of its own, and holds what it cannot write yet."""
 
 import logging
+import sqlite3
 import threading
 from collections.abc import Callable, Hashable
 from pathlib import Path
 
-from invaders.logs.store import Store
+from invaders.game import BadInput
+from invaders.logs.database import default_store
+from invaders.logs.merging import merge
+from invaders.logs.store import Store, text_id
 
 Write = Callable[[Store], None]
 
 RETRY_SECONDS = 1.0
+# A closed store is one whole file, which is safe to copy or move; so it is closed between visits.
+IDLE_SECONDS = 5.0
 
 log = logging.getLogger(__name__)
 
 
 class Recorder:
-    """`put` never waits for the disk."""
+    """`put` never waits for the disk.
+
+    What is still held at `close` goes to a spare store in the user's data folder, and is merged in
+    at the next start. So a write must not count on an earlier one being in the same store.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.spare = default_store().with_name(f"held-{text_id(str(path.absolute()))}.sqlite")
         self.trouble: str | None = None  # why the last write failed
         self._held: dict[Hashable, Write] = {}
         self._changed = threading.Condition()
@@ -41,21 +52,32 @@ class Recorder:
         with self._changed:
             return self._changed.wait_for(lambda: not self._held, seconds)
 
-    def close(self, seconds: float = 5) -> bool:
-        written = self.wait(seconds)
+    def close(self, seconds: float = 3) -> bool:
+        """Returns whether everything is on some disk."""
+        self.wait(seconds)
         with self._changed:
             self._closing = True
             self._changed.notify_all()
-        self._thread.join(seconds)
-        return written
+        self._thread.join(10 * seconds)
+        if self._held:
+            try:
+                with Store(self.spare, RETRY_SECONDS) as spare:
+                    self._write_held(spare)
+                log.warning("held games are kept in %s until the next start", self.spare)
+            except (sqlite3.Error, OSError, BadInput) as error:
+                log.error("%d held writes are lost: %s", self.held, error)
+        return not self._held
 
     def _run(self) -> None:
         while self._await_work():
             try:
-                # Opened anew after each failure: a file that was read-only stays so while open.
-                with Store(self.path, timeout=RETRY_SECONDS) as store:
-                    while self._await_work():
+                with Store(self.path, RETRY_SECONDS) as store:
+                    while self._await_work(IDLE_SECONDS):
                         self._write_held(store)
+                        if self.trouble:
+                            log.warning("%s takes writes again", self.path)
+                        self.trouble = None
+                        self._take_in_spare()
             except Exception as error:  # whatever the cause, people play on and nothing is dropped
                 if str(error) != self.trouble:
                     log.error("cannot write to %s: %s", self.path, error)
@@ -63,10 +85,10 @@ class Recorder:
                 with self._changed:
                     self._changed.wait_for(lambda: self._closing, RETRY_SECONDS)
 
-    def _await_work(self) -> bool:
+    def _await_work(self, seconds: float | None = None) -> bool:
         with self._changed:
-            self._changed.wait_for(lambda: self._held or self._closing)
-            return not self._closing
+            self._changed.wait_for(lambda: self._held or self._closing, seconds)
+            return bool(self._held) and not self._closing
 
     def _write_held(self, store: Store) -> None:
         with self._changed:
@@ -74,9 +96,15 @@ class Recorder:
         with store.transaction():
             for write in batch.values():
                 write(store)
-        if self.trouble:
-            log.warning("writing to %s again; %d held writes are stored", self.path, len(batch))
-        self.trouble = None
         with self._changed:
             self._held = {key: new for key, new in self._held.items() if batch.get(key) is not new}
             self._changed.notify_all()
+
+    def _take_in_spare(self) -> None:
+        if self.spare.is_file():
+            try:
+                merge([self.spare], self.path)
+                self.spare.unlink()
+            except BadInput as error:  # the disk was too full even for the spare
+                log.error("%s", error)
+                self.spare.replace(self.spare.with_suffix(".damaged"))

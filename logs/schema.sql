@@ -2,7 +2,7 @@
 
 CREATE TABLE visits (
     id TEXT PRIMARY KEY,
-    revision INTEGER NOT NULL,  -- counts writes, so that a merge knows the later copy
+    revision INTEGER NOT NULL,  -- the clock in µs, rising with each write: a merge keeps the later
     position INTEGER NOT NULL,  -- the clock in µs, but always past the row before: see `Store`
     player TEXT NOT NULL,
     started_at TEXT NOT NULL,

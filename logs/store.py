@@ -79,12 +79,11 @@ class Store:
         self._upsert_game(game)
         self._add_chunks(game.id, pack(so_far.cut(stored, len(so_far.inputs)), stored))
 
-    def settle(self, game: GameRecord) -> None:
-        """Write a stored game's final end and reward, which lets directors learn from it."""
-        self._upsert_game(game)
+    def settle(self, game: str) -> None:
+        """Mark a game's end and reward as final, which lets directors learn from it."""
         self.db.execute(
-            f"UPDATE games SET settled = {_next('games', 'settled')} WHERE id = ?",
-            (_microseconds(), game.id),
+            f"UPDATE games SET settled = {_next('games', 'settled')} WHERE id = ?2",
+            (_microseconds(), game),
         )
 
     def _upsert_game(self, game: GameRecord) -> None:
@@ -105,7 +104,7 @@ def _microseconds() -> int:
 
 
 def _next(table: str, column: str) -> str:
-    return f"max(?, coalesce((SELECT max({column}) FROM {table} WHERE {column} NOT NULL), 0) + 1)"
+    return f"max(?1, coalesce((SELECT max({column}) FROM {table} WHERE {column} NOT NULL), 0) + 1)"
 
 
 @functools.cache
@@ -115,6 +114,6 @@ def _upsert_sql(table: str, columns: tuple[str, ...]) -> str:
     updates = ", ".join(f'"{name}" = excluded."{name}"' for name in columns if name != "id")
     return (
         f"INSERT INTO {table} (revision, position, {names})"
-        f" VALUES (1, {_next(table, 'position')}{', ?' * len(columns)})"
-        f" ON CONFLICT (id) DO UPDATE SET revision = revision + 1, {updates}"
+        f" VALUES (?1, {_next(table, 'position')}{', ?' * len(columns)})"
+        f" ON CONFLICT (id) DO UPDATE SET revision = max(?1, revision + 1), {updates}"
     )

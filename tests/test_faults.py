@@ -111,6 +111,35 @@ def test_people_play_on_and_held_games_are_written_when_the_store_clears(fault, 
     assert [game["mood_after"] for game in games()] == ["calm", "sad"] and differences() == []
 
 
+def test_games_still_held_at_exit_reach_the_store_at_the_next_start(own_folders):
+    with Booth() as booth:
+        booth.start_game()
+        booth.lose()
+        booth.until("mood_after")
+        assert booth.cabinet.recorder.wait(10)
+        other = sqlite3.connect("store.sqlite", isolation_level=None)
+        other.execute("BEGIN IMMEDIATE")
+        booth.answer("mood_after", "sad")
+        booth.until("title")
+        booth.whole_visit("calm")
+    other.close()
+    assert [game["reward"] for game in games()] == [None]
+    with Booth() as booth:
+        eventually(lambda: not booth.cabinet.recorder.spare.exists())
+    assert [game["reward"] for game in games()] == [-1, 1] and differences() == []
+
+
+def test_a_store_moved_away_between_visits_is_whole_and_a_new_one_begins(monkeypatch):
+    monkeypatch.setattr("invaders.logs.recorder.IDLE_SECONDS", 0.1)
+    with Booth() as booth:
+        booth.whole_visit("sad")
+        assert booth.cabinet.recorder.wait(10)
+        eventually(lambda: not Path("store.sqlite-wal").exists())
+        Path("store.sqlite").rename("taken.sqlite")
+        booth.whole_visit("calm")
+    assert [game["mood_after"] for game in games("taken.sqlite") + games()] == ["sad", "calm"]
+
+
 def stored_ticks():
     try:
         return sql("file:store.sqlite?mode=ro", "SELECT max(game_ticks) FROM games")[0][0] or 0
