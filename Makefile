@@ -3,10 +3,12 @@ BIN := .venv/bin
 FOLDERS := assets cli dda envs game kiosk lab logs personas
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: play test lint bench system-packages
+.PHONY: play install test lint bench system-packages
 
 play: .venv/.play
 	$(BIN)/invaders play $(ARGS)
+
+install: .venv/.play
 
 test: .venv/.dev system-packages
 	$(BIN)/pytest -n auto $(ARGS)

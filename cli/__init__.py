@@ -1,5 +1,6 @@
 """The `invaders` command. Each command imports what it needs only when it is run."""
 
+import io
 import os
 import sqlite3
 import sys
@@ -24,6 +25,8 @@ app.add_typer(experiments.app, name="experiment")
 
 def main() -> None:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not crash a narrow code page
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="invaders")
     except (ValueError, OSError, sqlite3.Error) as error:

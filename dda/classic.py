@@ -23,13 +23,13 @@ STATE = MEASURES + AXES
 class Settings:
     """What the thesis leaves open. The discount is 0, as its Q-values settle at the rewards."""
 
-    width: int = 32
+    width: int = 8
     learning_rate: float = 0.01
-    weight_decay: float = 0.1
+    weight_decay: float = 0.5
     steps: int = 10  # of Adam over the whole replay memory, after each game
-    patience: float = 6.0  # ε falls by 1/e every `patience` x sqrt(difficulties) games
+    patience: float = 3.0  # ε falls by 1/e every `patience` x sqrt(difficulties) games
     least_epsilon: float = 0.01
-    first_guess: float = 0.0  # the Q-value of a difficulty that was never played
+    first_guess: float = -2.0  # the Q-value of a difficulty that was never played
 
 
 class ClassicDqn:

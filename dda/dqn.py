@@ -40,7 +40,7 @@ class Settings:
     error_points: int = 96  # the difficulties played last that it looks at
     optimism: float = 0.55  # standard deviations added, for each e-fold of answers
     patience: float = 20  # answers before exploring sets in
-    site_rate: float = 0.004  # how far one answer moves the site's belief
+    site_rate: float = 0.008  # how far one answer moves the site's belief
     site_share: float = 0.75  # of a newcomer's prior; the rest always stays as shipped
     site_games: int = 12  # of each visit, so that one keen player cannot speak for the site
 

@@ -81,8 +81,8 @@ class PlainGp(Frozen):
         seed: int,
         reach: float = 2.0,
         size: float = 0.4,
-        noise: float = 0.15,
-        optimism: float = 1.5,
+        noise: float = 0.3,
+        optimism: float = 1.0,
     ) -> None:
         self._reach, self._variance, self._noise, self._optimism = reach, size**2, noise, optimism
         self._points = points_of(space) / reach

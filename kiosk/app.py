@@ -137,7 +137,8 @@ def _stop_signals() -> Iterator[list[int]]:
     received: list[int] = []
     before = {
         number: signal.signal(number, lambda caught, _: received.append(caught))
-        for number in (signal.SIGTERM, signal.SIGINT)
+        for number in signal.Signals
+        if number.name in ("SIGTERM", "SIGINT", "SIGHUP")
     }
     try:
         yield received

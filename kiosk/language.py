@@ -37,7 +37,7 @@ def load_words(language: str) -> Words:
     for key in words.keys() - needed.keys():
         raise BadInput(f"{path}: {unknown('key', key, needed)}")
     for key in needed:
-        if not isinstance(words.get(key), str):
+        if not (isinstance(words.get(key), str) and words[key].strip()):
             raise BadInput(f'{path} has no text for {key}; add {key} = "..."')
         if key != "notice" and len(words[key]) > (room := _ROOM.get(key, _LINE)):
             raise BadInput(f"{path}: {key} does not fit; shorten it to {room} letters")

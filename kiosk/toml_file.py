@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,8 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise BadInput(f"{path} is over {MAX_BYTES:,} bytes; is it the right file?")
-        text = path.read_text("utf-8-sig")
+        # Pasted text brings no-break spaces, and accents as letters of their own.
+        text = unicodedata.normalize("NFC", path.read_text("utf-8-sig")).replace("\xa0", " ")
         table: dict[str, Any] = _lowered(tomllib.loads(text), path)
     except OSError as error:
         raise BadInput(f"cannot read {path}: {error.strerror}") from None

@@ -24,9 +24,9 @@ if TYPE_CHECKING:
 Policy = Callable[[LadderWorld], flow.Metacontrol]
 
 DESIGNED = [NAMES.index(name) for name in ("accuracy", "dodging", "kill_pace")]
-SCRIPTS = list(itertools.product((1, 2, 3), (0, 0.15, 0.3), (1, 2, 9)))
-THESIS_RHOS = (0.01, 0.1, 0.3, 0.5)
-IMPROVED_RHOS = (0.2, 0.3, 0.4, 0.5, 0.6)
+SCRIPTS = list(itertools.product((1, 2, 3, 4), (-0.1, 0, 0.15, 0.3), (0.7, 1.2, 9)))
+THESIS_RHOS = (0.01, 0.1, 0.3, 0.5, 0.7)
+IMPROVED_RHOS = (0.4, 0.5, 0.55, 0.6, 0.65, 0.7, 0.75)
 PROBES_PER_TRIAL = 3
 PROBING, TUNING, TESTING = range(3)  # separate bots and seeds
 
@@ -40,7 +40,7 @@ class Outcomes(NamedTuple):
 def scripted(
     wins: float, more_per_rung: float, most_lives: float, world: LadderWorld
 ) -> flow.Metacontrol:
-    """Climb after a streak of wins, longer on higher rungs, that cost few lives."""
+    """Climb after a streak of wins that cost few lives. Its length may depend on the rung."""
 
     def step(now: flow.Now) -> Ints:
         proven = world.streak[now.agents] >= np.round(wins + more_per_rung * now.levels)

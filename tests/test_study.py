@@ -57,6 +57,7 @@ def test_only_a_name_is_needed(cli):
     [
         b"\xef\xbb\xbf" + EXAMPLE.replace("\n", "\r\n").encode(),
         EXAMPLE.replace("\n", "\r"),
+        EXAMPLE.replace(" = ", "\xa0=\xa0"),
         EXAMPLE.replace("[[arms]]", "[[Arms]]")
         .replace('"dqn"', '"DQN"')
         .replace("players_lives", "PLAYERS_LIVES"),

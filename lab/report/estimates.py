@@ -18,7 +18,7 @@ TARGETS = ("dqn", "gp", "staircase", "flow", "easiest", "random")
 
 def estimates(
     reader: Reader, games: pd.DataFrame, others: Sequence[str]
-) -> dict[str, pd.DataFrame]:
+) -> list[tuple[str, pd.DataFrame]]:
     """A table for each arm whose space the logs can cover. Every director is as shipped."""
     learner = games["visit"].map(reader.learners())
     arms = {json: LearnerKey.from_json(json).arm for json in learner.dropna().unique()}
@@ -28,18 +28,18 @@ def estimates(
         games["arm"].fillna(games["player"]),
         learner.map(space_of),
     ]
-    tables = {}
-    for (study, arm, space_name), own in games.groupby(keys):
+    tables = []
+    for (study, arm, _), own in games.groupby(keys):
         space = arms[learner[own.index[0]]].difficulties()
         usable = own["probability"].notna() & own["reward"].notna()
         if not 1 < len(space) <= min(MAX_SPACE, usable.sum() / GAMES_PER_DIFFICULTY):
             continue
-        title = f"{study}, {arm}, on {space_name}"
+        title = f"{study}, {arm}, on {len(space)} difficulties"
         rows = [_row("what was served", own[usable], own.loc[usable, "probability"])]
         for name in track(list(dict.fromkeys([*others, *TARGETS])), "Estimating other directors"):
             chances = _target_probabilities(enter(name, space, 0), own, usable)
             rows.append(_row(name, own[usable], chances))
-        tables[title] = pd.DataFrame(rows)
+        tables.append((title, pd.DataFrame(rows)))
     return tables
 
 

@@ -20,7 +20,7 @@ from invaders.logs.tables import frame
 NO_SITE = "(no site)"
 TOO_FAST_MS = 700
 SAME_ANSWERS = 4  # or more in a visit, all alike, are suspect
-MARK_SECONDS, MARKS = 5, 36  # the moments at which metrics are followed through a game
+MARK_SECONDS, MARKS = 10, 18  # the moments at which metrics are followed through a game
 LEAST_GAMES = 5  # behind any point or violin
 
 

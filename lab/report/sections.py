@@ -16,7 +16,7 @@ from invaders.logs.records import ABANDONED, FALLBACK, INTERRUPTED
 
 _ENDINGS = ("dead_by_bullet", "dead_by_invasion", "won")
 _CLOCKS = ("game_ticks", "time_elapsed")
-_FINAL = [*METRICS, "accuracy"]
+_FINAL = [*METRICS[1:], "accuracy"]  # time_elapsed stands for game_ticks too
 _RUNNING = [name for name in METRICS if name not in _ENDINGS + _CLOCKS]
 _SCREENS = (
     "skill",
@@ -190,7 +190,9 @@ def _metrics(group: Group, reader: Reader) -> Iterator[Block]:
         if len(names) > (0 if title == "persona" and group.title != "People" else 1):
             image = figures.violins(games, _FINAL, splits[title], names)
             yield Block(
-                f"Final metrics by {title}", "Finished games. A dot marks the mean.", image=image
+                f"Final metrics by {title}",
+                "Finished games, in up to eight groups. A dot marks the mean.",
+                image=image,
             )
     if title_ := next((title for title, names in named.items() if names), None):
         levels, changes = timelines(reader, games, splits[title_])
@@ -228,7 +230,7 @@ def _difficulty(group: Group) -> Iterator[Block]:
 
 
 def _off_policy(group: Group, reader: Reader, directors: Sequence[str]) -> Iterator[Block]:
-    for title, table in estimates(reader, group.games, directors).items():
+    for title, table in estimates(reader, group.games, directors):
         yield Block(
             title,
             "Self-normalised inverse propensity scoring (SNIPS), with intervals clustered by "
