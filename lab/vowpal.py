@@ -16,7 +16,10 @@ from invaders.game.jit import Floats
 from invaders.lab.arena import turns
 from invaders.personas import Cohort, population
 
-OPTIONS = "--cb_explore_adf --cb_type mtr --epsilon 0.01 -q sa -q aa --learning_rate 0.02"
+# The best of five settings on the tuning cohort.
+OPTIONS = (
+    "--cb_explore_adf --cb_type mtr --squarecb --gamma_scale 1000 -q sa -q aa --learning_rate 0.04"
+)
 MAX_ACTIONS = 512  # its time grows with the actions, so it gets an even sample of a large space
 PRETRAINING_VISITS = 8000
 
