@@ -181,11 +181,14 @@ def forget(
     from invaders.game import BadInput
     from invaders.kiosk.learning import rebuild_models
     from invaders.logs import forgetting
+    from invaders.logs.merging import take_in_spare
     from invaders.logs.reader import Reader
 
     named, path = o.listed([*(ids or ()), *(visit or ())]), o.store_path(store)
     if bool(named) == bool(since or until) or (named and (study or player)):
         raise BadInput("name either visits by their ids, or a span with --since and --until")
+    if path.is_file() and not dry_run:
+        take_in_spare(path)
     with Reader(path) as reader:
         visits = sorted({forgetting.visit_with_id(reader, each) for each in named})
         visits = visits or forgetting.visits_selected(

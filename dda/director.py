@@ -1,7 +1,10 @@
 """A policy gives probabilities; the `Director` round it makes the draw."""
 
+import contextlib
 import inspect
-from collections.abc import Callable
+import sys
+import traceback
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple, Protocol, runtime_checkable
 
@@ -61,6 +64,22 @@ class DirectorError(BadInput):
     """A policy broke the protocol."""
 
 
+@contextlib.contextmanager
+def _running(name: str) -> Iterator[None]:
+    """A user's director may print or raise anything. Neither must spoil a command's output."""
+    if name in DIRECTORS:
+        yield
+        return
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
+    except Exception as error:
+        where = traceback.extract_tb(error.__traceback__)[-1]
+        raise DirectorError(
+            f"{name} raised {error!r} at {Path(where.filename).name}:{where.lineno}"
+        ) from error
+
+
 class Director:
     def __init__(self, name: str, policy: Policy, space: Space, seed: int) -> None:
         self.name = name
@@ -79,7 +98,8 @@ class Director:
         return f"{self.origin}+{self.games_learnt}"
 
     def probabilities(self, visit: Visit) -> Floats:
-        given = self.policy.probabilities(visit)
+        with _running(self.name):
+            given = self.policy.probabilities(visit)
         try:
             chances = np.array(given, dtype=np.float64)
         except (TypeError, ValueError):
@@ -102,7 +122,8 @@ class Director:
     def learn(self, visit: Visit) -> None:
         if not visit.games:
             raise BadInput("learn takes a visit whose last game is new; this one has no games")
-        self.policy.learn(visit)
+        with _running(self.name):
+            self.policy.learn(visit)
         self.games_learnt += 1
 
     def save(self) -> bytes | None:
@@ -139,17 +160,18 @@ def make_director(name: str, space: Space, seed: int = 0, model: Path | None = N
     """A built-in director or `module:Class`. `model` is a file in place of the shipped one."""
     name = check_director_name(name)
     check_size(len(space))
-    space = tuple(space)
+    space, seed = tuple(space), check_seed(seed)
     if not all(isinstance(difficulty, Difficulty) for difficulty in space):
         raise BadInput("a space is a sequence of Difficulty, such as SPACES['grid81']")
     build = policy_class(name)
     if model is None:
-        return Director(name, build(space, check_seed(seed)), space, seed)
+        with _running(name):
+            return Director(name, build(space, seed), space, seed)
     if "model" not in inspect.signature(build).parameters:
         raise BadInput(f"the director {name} takes no model file; leave it out")
     arrays = read_model(model)
     try:
-        policy = build(space, check_seed(seed), model=arrays)
+        policy = build(space, seed, model=arrays)
     except (KeyError, RuntimeError):
         raise BadInput(f"{model} is not a model for {name}; use {name}.safetensors") from None
     return Director(name, policy, space, seed)

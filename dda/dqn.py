@@ -7,9 +7,8 @@ Q(visit, difficulty) is built in three steps:
 3. a Gaussian process over the parameters mends whatever error the visit shows to be left.
 """
 
-from dataclasses import dataclass
-
 import math
+from dataclasses import dataclass
 
 import numpy as np
 import torch

@@ -38,6 +38,7 @@ class DirectEnv(gymnasium.Env[NDArray[np.float32], Any]):
         taste: str | None = None,
         games: int = 10,
         leave: float = 0.0,
+        render_mode: None = None,
     ) -> None:
         check_counts(games=games)
         if not 0 <= leave <= 1:

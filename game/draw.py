@@ -45,6 +45,7 @@ class Scene:
     def __init__(self, game: Game, words: Mapping[str, str]) -> None:
         self.game, self.words = game, words
         self._before: Any = game.states.copy()[0]
+        self._metrics = game.metrics
         self._sparks: list[_Spark] = []
         self._shake = 0
         self._ticks = game.metrics.game_ticks
@@ -53,7 +54,8 @@ class Scene:
     def watch(self) -> list[str]:
         """Returns the names of the sounds that the tick made."""
         was, now = self._before, self.game.states.copy()[0]
-        self._before = now
+        had, has = self._metrics, self.game.metrics
+        self._before, self._metrics = now, has
         self._ticks += 1
         self._shake = max(self._shake - 1, 0)
         for spark in self._sparks:
@@ -63,7 +65,7 @@ class Scene:
         self._sparks = [spark for spark in self._sparks if spark.life]
 
         def rose(metric: str) -> bool:
-            return bool(now.metrics[metric] > was.metrics[metric])
+            return bool(getattr(has, metric) > getattr(had, metric))
 
         for column in (was.cover & ~now.cover).nonzero()[0]:
             row = int(was.cover[column] & ~now.cover[column]).bit_length() - 1
@@ -76,7 +78,7 @@ class Scene:
         if rose("n_mysteries_killed"):
             place = pygame.Vector2(min(max(now.mystery_x + 30, 40), f.WIDTH - 40), f.MYSTERY_Y + 20)
             self._burst(place.x, place.y, art.YELLOW, 30, 6)
-            points = f"+{now.metrics.score - was.metrics.score}"
+            points = f"+{has.score - had.score}"
             self._sparks.append(_Spark(place, pygame.Vector2(0, 0.5), 70, art.YELLOW, points))
         if rose("lives_lost") or rose("dead_by_invasion"):
             self._shake = SHAKE_TICKS
@@ -89,7 +91,7 @@ class Scene:
             "kill": rose("enemies_killed"),
             "parry": rose("enemy_bullets_killed"),
             "mystery": now.mystery_direction and self._ticks % 30 == 0,
-            "bonus": rose("n_mysteries_killed") or was.metrics.score < dual <= now.metrics.score,
+            "bonus": rose("n_mysteries_killed") or had.score < dual <= has.score,
             "hit": rose("lives_lost") or rose("dead_by_invasion"),
             "cleared": now.pause > was.pause,
         }

@@ -13,7 +13,7 @@ from invaders.game import Difficulty, Game, Trace, art
 from invaders.game.jit import is_cached
 from invaders.game.sound import Speaker
 from invaders.kiosk.cabinet import Cabinet
-from invaders.kiosk.controls import COMMANDS, Controls, Touch
+from invaders.kiosk.controls import Controls, Touch
 from invaders.kiosk.operator import MapStick, RecentErrors, Status, kiosk_log
 from invaders.kiosk.rehearsal import Rehearsal
 from invaders.kiosk.screens import MIDDLE, Screen, Stage, Title
@@ -60,7 +60,7 @@ class App:
         self.stage.ticks += 1
         if touch.command or touch.escape:
             self._obey(touch)
-        if not self.running or touch.command in COMMANDS.values():
+        if not self.running:
             return
         if self.overlay:
             self.overlay = None if self.overlay.tick(touch) else self.overlay

@@ -12,7 +12,7 @@ from invaders.kiosk.faces import drawn_faces, load_faces
 from invaders.kiosk.learning import STORE_PATIENCE, LearnerKey
 from invaders.kiosk.remote import RemoteDirector
 from invaders.kiosk.study import Study
-from invaders.logs.database import check_writable_as_store
+from invaders.logs.database import check_writable_as_store, spare_of
 from invaders.logs.reader import Reader
 from invaders.logs.recorder import Recorder
 from invaders.logs.records import VisitRecord
@@ -87,9 +87,10 @@ class Cabinet:
         return record, director
 
     def _find_place_in_sequence(self) -> int:
-        with (
-            contextlib.suppress(sqlite3.OperationalError, OSError, BadInput),
-            Reader(self.store, STORE_PATIENCE) as reader,
-        ):
-            self._draw = reader.next_arm_draw(self._sequence)
+        for path in (spare_of(self.store), self.store):
+            with (
+                contextlib.suppress(sqlite3.OperationalError, OSError, BadInput),
+                Reader(path, STORE_PATIENCE) as reader,
+            ):
+                self._draw = max(self._draw or 0, reader.next_arm_draw(self._sequence))
         return self._draw or 0

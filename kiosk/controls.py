@@ -13,10 +13,11 @@ from invaders.kiosk.sticks import Mappings, Stick
 _KEYS = {
     pygame.K_LEFT: Input.LEFT,
     pygame.K_RIGHT: Input.RIGHT,
-    # Arcade encoders send Ctrl and Alt for their first buttons.
     **dict.fromkeys((pygame.K_SPACE, pygame.K_RETURN, pygame.K_KP_ENTER), Input.FIRE),
-    **dict.fromkeys((pygame.K_LCTRL, pygame.K_LALT), Input.FIRE),
 }
+# Arcade encoders send these for their first buttons. As they also begin key combinations, they
+# count as a press only when let go alone.
+_MODIFIER_FIRE = (pygame.K_LCTRL, pygame.K_LALT)
 # Letters and digits go by their place on the keyboard, so that AZERTY needs no Shift.
 _PLACES = {pygame.KSCAN_A: Input.LEFT, pygame.KSCAN_D: Input.RIGHT}
 _DIGITS = {
@@ -39,6 +40,7 @@ class Touch:
     """What the player did since the tick before."""
 
     held: int = 0  # includes a tap that is already over
+    present: bool = False  # something is held that is not jammed
     pressed: list[Input] = field(default_factory=list)
     digit: int | None = None
     escape: bool = False
@@ -56,6 +58,7 @@ class Controls:
         self.sticks: dict[int, Stick] = {}
         self._held: dict[tuple[Hashable, Hashable], tuple[Input, int]] = {}  # meaning, since when
         self._keys_down: set[int] = set()
+        self._last_down = 0
         self._ticks = 0
 
     def poll(self) -> Touch:
@@ -64,10 +67,13 @@ class Controls:
         for event in pygame.event.get():
             self._handle(event, touch)
         for meaning, since in self._held.values():
-            if meaning == Input.FIRE or self._ticks - since < STUCK_TICKS:
+            recent = self._ticks - since < STUCK_TICKS
+            touch.present |= recent
+            if recent or meaning == Input.FIRE:
                 touch.held |= meaning.value
         for meaning in touch.pressed:
             touch.held |= meaning.value
+            touch.present = True
         return touch
 
     def _handle(self, event: pygame.Event, touch: Touch) -> None:
@@ -92,8 +98,12 @@ class Controls:
 
     def _handle_key(self, event: pygame.Event, touch: Touch) -> None:
         down, place = event.type == pygame.KEYDOWN, getattr(event, "scancode", 0)
-        meaning = _KEYS.get(event.key) or _PLACES.get(place, Input(0))
-        self._set(_KEYBOARD, event.key, meaning, down, touch)
+        if event.key in _MODIFIER_FIRE:
+            self._set(_KEYBOARD, event.key, Input.FIRE, down, Touch())
+            touch.pressed += [Input.FIRE] * (not down and self._last_down == event.key)
+        else:
+            meaning = _KEYS.get(event.key) or _PLACES.get(place, Input(0))
+            self._set(_KEYBOARD, event.key, meaning, down, touch)
         if not down:
             self._keys_down.discard(event.key)
             return
@@ -101,6 +111,7 @@ class Controls:
         if len(self._keys_down) == 2 and self._keys_down & _CTRL and self._keys_down & _SHIFT:
             touch.command = COMMANDS.get(event.key, touch.command)
         self._keys_down.add(event.key)
+        self._last_down = event.key
         touch.digit = _DIGITS.get(place, touch.digit)
         touch.escape |= event.key == pygame.K_ESCAPE
 

@@ -38,7 +38,7 @@ class Playing(Screen):
         if self.autoplay:
             self._add(next(self.autoplay))
             return self.game.over
-        self.quiet = 0 if touch.held else self.quiet + 1
+        self.quiet = 0 if touch.present else self.quiet + 1
         self._add(self.game.run(np.array([touch.held], np.uint8)))
         for sound in self.scene.watch():
             self.stage.speaker.play(sound)

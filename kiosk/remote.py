@@ -5,7 +5,6 @@ import logging
 import multiprocessing
 import os
 import signal
-import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -112,7 +111,6 @@ def _serve(pipe: Connection, key: LearnerKey, store: Path, seed: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_die_with_parent, daemon=True).start()
     os.environ["OMP_NUM_THREADS"] = "1"  # torch must leave a core for the frames
-    sys.stdout = sys.stderr  # a director's prints must not spoil --json
     with contextlib.suppress(EOFError, OSError), _reporting(pipe):
         learner = Learner(key, store, seed)
         pipe.send((True, None))

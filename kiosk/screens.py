@@ -95,6 +95,17 @@ class Title(Screen):
             art.write(canvas, f"{self.words['high_score']} {self.stage.high_score}", (MIDDLE, 18))
 
 
+class StillThere(Screen):
+    name = "still_there"
+
+    def update(self, touch: Touch) -> bool:
+        return touch.fresh
+
+    def draw(self, canvas: pygame.Surface) -> None:
+        super().draw(canvas)
+        art.write(canvas, self.words["press_fire"], (MIDDLE, HEIGHT / 2), 32, art.CYAN)
+
+
 class GetReady(Screen):
     """Shows the controls until `ready` says that the game can start."""
 

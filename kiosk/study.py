@@ -174,9 +174,8 @@ class Study(_Table):
             if thorough or arm.model:
                 try:
                     arm.build(0).choose(Visit())
-                except Exception as error:  # a user's director may raise anything
-                    cause = error if isinstance(error, BadInput) else repr(error)
-                    raise BadInput(f"the director of arm {arm.name!r} fails: {cause}") from None
+                except BadInput as error:
+                    raise BadInput(f"arm {arm.name!r}: {error}") from None
             elif ":" in arm.director:
                 policy_class(arm.director)
 

@@ -20,7 +20,16 @@ from invaders.kiosk.controls import Touch
 from invaders.kiosk.playing import Playing
 from invaders.kiosk.questions import Question
 from invaders.kiosk.remote import Decision
-from invaders.kiosk.screens import SECOND, GameOver, GetReady, Goodbye, Hold, Screen, Stage
+from invaders.kiosk.screens import (
+    SECOND,
+    GameOver,
+    GetReady,
+    Goodbye,
+    Hold,
+    Screen,
+    Stage,
+    StillThere,
+)
 from invaders.logs.chunks import pack
 from invaders.logs.recorder import Write
 from invaders.logs.records import ABANDONED, Answer, GameRecord, VisitRecord
@@ -53,7 +62,7 @@ class Visitor:
 
     def is_gone(self, screen: Screen, touch: Touch) -> bool:
         """Call at each tick. A visit ends once nobody has touched anything for the idle time."""
-        playing = isinstance(screen, Playing) and (touch.held or screen.autoplay)
+        playing = isinstance(screen, Playing) and (touch.present or screen.autoplay)
         excused = touch.fresh or playing or isinstance(screen, GetReady)
         self._quiet = 0 if excused else self._quiet + 1
         return self._quiet >= self.study.timeouts.idle * SECOND
@@ -79,11 +88,14 @@ class Visitor:
         return answer == "agree"
 
     def _ask_before(self) -> Screens[None]:
+        question = None
         if self.study.questions.skill:
-            answer = yield from self._ask(questions.skill(self.stage, self._timeout))
+            answer = yield from self._ask(question := questions.skill(self.stage, self._timeout))
             self.history = Visit(skill=None if answer is None else int(answer))
         if self.study.questions.mood_before:
-            yield from self._ask(self._mood_question("mood_before"))
+            yield from self._ask(question := self._mood_question("mood_before"))
+        if question and not question.touched:  # a game for nobody would count against its arm
+            yield StillThere(self.stage)
 
     def _play(self) -> Screens[str | None]:
         """One game and its questions. Returns the answer to whether to play again."""

@@ -15,7 +15,7 @@ from invaders.kiosk.study import Arm
 from invaders.lab.arena import one_thread, turns
 from invaders.logs.chunks import Chunk, pack
 from invaders.logs.progress import track
-from invaders.logs.records import GameRecord, VisitRecord
+from invaders.logs.records import Answer, GameRecord, VisitRecord
 from invaders.logs.store import Store
 from invaders.personas import Persona
 from invaders.personas.own import Visitors
@@ -36,6 +36,7 @@ class _Planned(NamedTuple):
     record: GameRecord
     persona: Persona
     liked: bool
+    skill: int | None
 
 
 def store_games(
@@ -57,11 +58,17 @@ def store_games(
                 store.save_learner(key.to_json())
                 for number, game in enumerate(batch):
                     if game.record.number == 1:
-                        store.save_visit(game.visit)
+                        _save_arrival(store, game)
                     store.save_game(game.record, logged[number % workers][number // workers])
                     totals += game.liked, game.record.metrics.score, game.record.metrics.game_ticks
     liked, score, ticks = totals.tolist()
     return Summary(games, liked / games, score / games, ticks)
+
+
+def _save_arrival(store: Store, game: _Planned) -> None:
+    store.save_visit(game.visit)
+    if game.skill is not None:
+        store.save_answer(Answer(game.visit.id, "skill", 0, str(game.skill)))
 
 
 def _plan(
@@ -86,7 +93,7 @@ def _plan(
                 str(game.metrics.end),
             )
             model = director.model
-            yield _Planned(visit, record, player.after(place - 1), turn.liked)
+            yield _Planned(visit, record, player.after(place - 1), turn.liked, player.skill)
 
 
 def _log_games(planned: list[_Planned]) -> list[list[Chunk]]:

@@ -65,7 +65,9 @@ def estimate_value(
     interval = nothing
     if (freedom := 1 / (shares @ shares) - 1) > 1e-9:
         # Each visit's pull is as if it were left out: the jackknife, which heavy weights need.
-        half = float(stdtrit(freedom, 0.975) * np.sqrt(np.square(pulls / (1 - shares)).sum()))
+        error = np.sqrt(np.square(pulls / (1 - shares)).sum())
+        # Rewards that all agree still leave doubt: as much as if one had differed by 1.
+        half = float(stdtrit(freedom, 0.975) * max(error, 1 / effective))
         interval = snips - half, snips + half
     ips = float(weights @ rewards / len(weights))
     return Estimate(

@@ -1,5 +1,6 @@
 """Opening a store's SQLite file, without harm to a file that is not one."""
 
+import hashlib
 import os
 import sqlite3
 import time
@@ -18,6 +19,12 @@ _NOT_A_STORE = (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT)
 
 def default_store() -> Path:
     return platformdirs.user_data_path("invaders-dda", appauthor=False) / "games.sqlite"
+
+
+def spare_of(store: Path) -> Path:
+    """Where a kiosk leaves the games that it could not write to `store` before it stopped."""
+    name = hashlib.sha256(os.fsencode(store.resolve())).hexdigest()[:16]
+    return default_store().with_name(f"held-{name}.sqlite")
 
 
 def open_to_read(path: Path, timeout: float = 30) -> sqlite3.Connection:

@@ -15,7 +15,7 @@ from invaders.game.errors import import_extra, unknown
 from invaders.logs.columns import TABLES
 from invaders.logs.files import replacing
 from invaders.logs.reader import Reader
-from invaders.logs.selection import Selection
+from invaders.logs.selection import EVERYTHING, Selection
 from invaders.logs.tables import batches, schema_of
 
 XLSX_ROWS = 2**20 - 1
@@ -40,6 +40,8 @@ def export(
                 "use --format parquet or csv, or select fewer games"
             )
     paths = [folder / f"{table}.{kind}" for table in tables] + [folder / "codebook.csv"]
+    if paths[0].exists() and selection != EVERYTHING and not reader.totals(selection)[0]:
+        raise BadInput(f"no game matches, so {paths[0]} is kept as it is; check the filters")
     with contextlib.ExitStack() as files:
         *drafts, codebook_draft = [files.enter_context(replacing(path)) for path in paths]
         for table, draft in zip(tables, drafts, strict=True):

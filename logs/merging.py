@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from invaders.game import BadInput
-from invaders.logs.database import open_to_read
+from invaders.logs.chunks import Chunk, DamagedLog, unpack
+from invaders.logs.database import open_to_read, spare_of
 from invaders.logs.forgetting import erase, scrub
 from invaders.logs.progress import track
 from invaders.logs.reader import Reader
@@ -26,6 +27,7 @@ def merge(sources: Sequence[Path], target: Path) -> Merged:
         open_to_read(source).close()
         if target.exists() and source.samefile(target):
             raise BadInput(f"{source} is both a source and --store; list only the other files")
+    sources = [*sources, *filter(_is_store, map(spare_of, sources))]
     added = completed = forgotten = 0
     with Store(target) as store:
         with store.transaction():
@@ -41,6 +43,21 @@ def merge(sources: Sequence[Path], target: Path) -> Merged:
     return Merged(added, completed, forgotten, games)
 
 
+def take_in_spare(store: Path) -> None:
+    if _is_store(spare := spare_of(store)):
+        merge([spare], store)
+        spare.unlink()
+
+
+def _is_store(spare: Path) -> bool:
+    """A disk that was full may have left a spare with nothing in it."""
+    try:
+        open_to_read(spare).close()
+    except BadInput:
+        return False
+    return True
+
+
 def _copy(reader: Reader, db: sqlite3.Connection) -> tuple[int, int]:
     source = reader.db
     _insert(db, "settings", source.execute("SELECT * FROM settings"))
@@ -53,13 +70,35 @@ def _copy(reader: Reader, db: sqlite3.Connection) -> tuple[int, int]:
     offer = _keep_more_complete(db, "games", "game_ticks", "revision")
     games = source.execute("SELECT * FROM games")
     for game in track(games, f"Merging {reader.path.name}", reader.totals()[0]):
-        if db.execute(offer, game).rowcount:
+        if db.execute(offer, game).rowcount or _mends(db, source, game):
             had = db.execute("DELETE FROM chunks WHERE game = ?", (game["id"],)).rowcount
             _insert(
                 db, "chunks", source.execute("SELECT * FROM chunks WHERE game = ?", (game["id"],))
             )
             added, completed = added + (not had), completed + bool(had)
     return added, completed
+
+
+def _mends(db: sqlite3.Connection, source: sqlite3.Connection, game: sqlite3.Row) -> bool:
+    """Whether the two hold the same copy of a game, but only the source's log can be read."""
+    query = (
+        "SELECT ticks_before, data FROM chunks JOIN games ON id = game"
+        " WHERE id = ? AND revision = ? ORDER BY 1"
+    )
+    ours, theirs = (
+        [Chunk(*row) for row in each.execute(query, (game["id"], game["revision"]))]
+        for each in (db, source)
+    )
+    return ours != theirs and not _readable(ours) and _readable(theirs)
+
+
+def _readable(chunks: list[Chunk]) -> bool:
+    try:
+        for chunk in chunks:
+            unpack(chunk)
+    except DamagedLog:
+        return False
+    return True
 
 
 def _insert(db: sqlite3.Connection, table: str, rows: sqlite3.Cursor) -> None:

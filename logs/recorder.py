@@ -7,15 +7,14 @@ from collections.abc import Callable, Hashable
 from pathlib import Path
 
 from invaders.game import BadInput
-from invaders.logs.database import default_store
-from invaders.logs.merging import merge
-from invaders.logs.store import Store, text_id
+from invaders.logs.database import spare_of
+from invaders.logs.merging import take_in_spare
+from invaders.logs.store import Store
 
 Write = Callable[[Store], None]
 
 RETRY_SECONDS = 1.0
-# A closed store is one whole file, which is safe to copy or move; so it is closed between visits.
-IDLE_SECONDS = 5.0
+IDLE_SECONDS = 5.0  # then the store is closed, which leaves it as one file
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +28,7 @@ class Recorder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.spare = default_store().with_name(f"held-{text_id(str(path.absolute()))}.sqlite")
+        self.spare = spare_of(path)
         self.trouble: str | None = None  # why the last write failed
         self._held: dict[Hashable, Write] = {}
         self._changed = threading.Condition()
@@ -72,18 +71,24 @@ class Recorder:
         while self._await_work():
             try:
                 with Store(self.path, RETRY_SECONDS) as store:
-                    while self._await_work(IDLE_SECONDS):
+                    opened = self._identity()
+                    while self._await_work(IDLE_SECONDS) and self._identity() == opened:
                         self._write_held(store)
+                        # So that the file is whole even if it is moved without its -wal file.
+                        store.db.execute("PRAGMA wal_checkpoint(PASSIVE)")
                         if self.trouble:
                             log.warning("%s takes writes again", self.path)
                         self.trouble = None
-                        self._take_in_spare()
+                        take_in_spare(self.path)
             except Exception as error:  # whatever the cause, people play on and nothing is dropped
                 if str(error) != self.trouble:
                     log.error("cannot write to %s: %s", self.path, error)
                 self.trouble = str(error)
                 with self._changed:
                     self._changed.wait_for(lambda: self._closing, RETRY_SECONDS)
+
+    def _identity(self) -> int | None:
+        return self.path.stat().st_ino if self.path.exists() else None
 
     def _await_work(self, seconds: float | None = None) -> bool:
         with self._changed:
@@ -99,12 +104,3 @@ class Recorder:
         with self._changed:
             self._held = {key: new for key, new in self._held.items() if batch.get(key) is not new}
             self._changed.notify_all()
-
-    def _take_in_spare(self) -> None:
-        if self.spare.is_file():
-            try:
-                merge([self.spare], self.path)
-                self.spare.unlink()
-            except BadInput as error:  # the disk was too full even for the spare
-                log.error("%s", error)
-                self.spare.replace(self.spare.with_suffix(".damaged"))

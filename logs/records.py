@@ -43,10 +43,10 @@ class Answer:
     question: str
     after_game: int
     value: str
-    ms: int
-    first: str | None
-    moves: int
-    character: str | None
+    ms: int | None = None
+    first: str | None = None
+    moves: int | None = None
+    character: str | None = None
 
 
 @dataclass(frozen=True)

@@ -23,9 +23,9 @@ CREATE TABLE answers (
     question TEXT NOT NULL,  -- skill, mood or thumb
     after_game INTEGER NOT NULL,  -- 0 before the first
     value TEXT NOT NULL,
-    ms INTEGER NOT NULL,
+    ms INTEGER,  -- these four are empty for a headless bot
     first TEXT,
-    moves INTEGER NOT NULL,
+    moves INTEGER,
     character TEXT,
     PRIMARY KEY (visit, question, after_game)
 ) STRICT, WITHOUT ROWID;

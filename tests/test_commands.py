@@ -91,6 +91,17 @@ def test_own_director_persona_and_taste_work_everywhere(cli, own):
     assert all((game["reward"] == 1) == (game["time_elapsed"] > 60_000) for game in stored[3:])
 
 
+def test_a_director_that_prints_or_raises_spoils_no_output(cli):
+    Path("loud.py").write_text(
+        "from invaders.dda.simple import Random\n"
+        "class Prints(Random):\n    def learn(self, visit): print('hello')\n"
+        "class Raises(Random):\n    def __init__(self, space, seed): 1 / 0\n"
+    )
+    bots = "bots", "--persona", "safe", "--games", 2, "--store", "s", "--json", "--director"
+    assert "ZeroDivisionError('division by zero') at loud.py:5" in cli(*bots, "loud:Raises", code=2)
+    assert json.loads(cli(*bots, "loud:Prints"))["games"] == 2
+
+
 def test_landscape(cli, own):
     result = experiment(
         cli, "landscape", "--space", "grid3", "--games", 40, "--persona", f"safe,{OWN}:Sweeper"
@@ -155,7 +166,8 @@ def test_power_asks_for_more_visits_for_a_smaller_effect(cli):
     def needed(interval):
         Path("s.toml").write_text(
             'name = "s"\n[[arms]]\nname = "a"\ndirector = "fixed"\n'
-            f'[[arms]]\nname = "b"\ndirector = "fixed"\ndifficulty = {{enemy_shoot_interval = {interval}}}'
+            '[[arms]]\nname = "b"\ndirector = "fixed"\n'
+            f"difficulty = {{enemy_shoot_interval = {interval}}}"
         )
         return experiment(cli, "power", "s.toml", "--visits", 700)["visits_needed"]
 

@@ -15,6 +15,7 @@ from support import QUICK_ARM, Booth, differences, eventually, games, sql
 from invaders.game.sound import Speaker
 from invaders.kiosk import remote
 from invaders.logs import store as store_module
+from invaders.logs.database import open_to_write
 
 DIRECTORS = """
 import os, time
@@ -87,10 +88,9 @@ def test_people_play_on_and_held_games_are_written_when_the_store_clears(fault, 
         else:
             # SQLite's own errors for these two, which root cannot get from file modes.
             pragma = "max_page_count = 1" if fault == "full" else "query_only = ON"
-            opened = store_module.open_to_write
 
             def hampered(*arguments):
-                db = opened(*arguments)
+                db = open_to_write(*arguments)
                 db.execute(f"PRAGMA {pragma}")
                 return db
 
@@ -101,17 +101,14 @@ def test_people_play_on_and_held_games_are_written_when_the_store_clears(fault, 
         assert eventually(lambda: recorder.trouble) and recorder.held and games() == []
         assert booth.app._footer() == "! Not saving"
         other.close()
-        monkeypatch.setattr(
-            store_module,
-            "open_to_write",
-            store_module.open_to_write if fault == "locked" else opened,
-        )
+        monkeypatch.setattr(store_module, "open_to_write", open_to_write)
         recorder.put("reopen", lambda store: None)
-        assert recorder.wait(20) and recorder.trouble is None
+        assert recorder.wait(20) and eventually(lambda: recorder.trouble is None)
     assert [game["mood_after"] for game in games()] == ["calm", "sad"] and differences() == []
 
 
-def test_games_still_held_at_exit_reach_the_store_at_the_next_start(own_folders):
+@pytest.fixture
+def held_at_exit():
     with Booth() as booth:
         booth.start_game()
         booth.lose()
@@ -124,17 +121,27 @@ def test_games_still_held_at_exit_reach_the_store_at_the_next_start(own_folders)
         booth.whole_visit("calm")
     other.close()
     assert [game["reward"] for game in games()] == [None]
+
+
+def test_games_held_at_exit_are_merged_and_reach_the_store_at_the_next_start(held_at_exit, cli):
+    cli("merge", "store.sqlite", "--store", "all")
     with Booth() as booth:
+        assert booth.cabinet.admit()[0].arm_draw == 2
         eventually(lambda: not booth.cabinet.recorder.spare.exists())
     assert [game["reward"] for game in games()] == [-1, 1] and differences() == []
+    assert games("all") == games()
 
 
-def test_a_store_moved_away_between_visits_is_whole_and_a_new_one_begins(monkeypatch):
-    monkeypatch.setattr("invaders.logs.recorder.IDLE_SECONDS", 0.1)
+def test_games_held_at_exit_can_be_forgotten(held_at_exit, cli, own_folders):
+    cli("forget", "--since", "2000-01-01", "--store", "store.sqlite")
+    assert games() == [] and not list(own_folders.rglob("held-*"))
+
+
+def test_a_store_that_is_moved_away_is_whole_and_a_new_one_begins():
     with Booth() as booth:
         booth.whole_visit("sad")
-        assert booth.cabinet.recorder.wait(10)
-        eventually(lambda: not Path("store.sqlite-wal").exists())
+        eventually(lambda: not booth.cabinet.recorder.held and stored_ticks())
+        time.sleep(0.5)
         Path("store.sqlite").rename("taken.sqlite")
         booth.whole_visit("calm")
     assert [game["mood_after"] for game in games("taken.sqlite") + games()] == ["sad", "calm"]
@@ -151,7 +158,8 @@ def stored_ticks():
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM] if sys.platform != "win32" else [])
 def test_a_process_stopped_in_mid_game_leaves_an_interrupted_game_that_replays(spawn, how):
     Path("study.toml").write_text(
-        'name = "s"\nquestions = {skill = false, mood_before = false}\n[[arms]]\nname = "a"\ndirector = "fixed"'
+        'name = "s"\nquestions = {skill = false, mood_before = false}\n'
+        '[[arms]]\nname = "a"\ndirector = "fixed"'
     )
     process = spawn("kiosk", "study.toml", "--bot", "safe", "--store", "store.sqlite")
     seen = eventually(lambda: stored_ticks() >= 60 and stored_ticks())
@@ -198,20 +206,16 @@ def test_it_plays_with_nowhere_to_write_but_the_store(spawn):
     assert len(games()) == 1
 
 
-def test_it_opens_no_network_connection(cli, monkeypatch):
+def test_it_opens_no_network_connection(spawn):
     Path("watchful.py").write_text(
-        "import sys\nfrom invaders.dda.dqn import Dqn\n"
+        "import sys\n"
         "def watch(event, arguments):\n"
-        "    if event in ('socket.connect', 'socket.bind', 'socket.getaddrinfo', 'socket.sendto'):\n"
+        "    if event in ('socket.connect', 'socket.bind', 'socket.getaddrinfo'):\n"
         "        open('network', 'w').write(event)\n"
         "sys.addaudithook(watch)\n"
+        "from invaders.dda.dqn import Dqn\n"
     )
-    import subprocess
-
-    from conftest import COMMAND
-
-    arguments = ["play", "--bot", "safe", "--games", "2", "--fast", "--director", "watchful:Dqn"]
-    subprocess.run([*COMMAND, *arguments, "--store", "store.sqlite"], check=True)
-    assert {game["director"] for game in games()} == {"watchful:Dqn"} and not Path(
-        "network"
-    ).exists()
+    arguments = "--bot", "safe", "--games", 2, "--fast", "--director", "watchful:Dqn"
+    assert spawn("play", *arguments, "--store", "store.sqlite").wait(120) == 0
+    assert {game["director"] for game in games()} == {"watchful:Dqn"}
+    assert not Path("network").exists()

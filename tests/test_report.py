@@ -90,7 +90,8 @@ def test_one_headless_game_and_a_visit_with_none(cli):
     cli("bots", "--persona", "safe", "--games", 1, "--store", "s")
     sql(
         "s",
-        "INSERT INTO visits (id, revision, position, player, started_at) VALUES ('v', 1, 1, 'human', '2027-01-01')",
+        "INSERT INTO visits (id, revision, position, player, started_at)"
+        " VALUES ('v', 1, 1, 'human', '2027-01-01')",
     )
     found = findings(cli)
     assert found["People"][0] == "1 visit began, but no game was played."

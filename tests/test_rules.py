@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -62,10 +65,6 @@ def test_everything_stays_on_the_field_and_ticks_agree_with_runs(difficulty, see
 
 
 def test_the_plain_python_rules_agree_with_the_compiled_ones():
-    import os
-    import subprocess
-    import sys
-
     code = (
         "from invaders.game import *; from invaders.personas import PERSONAS\n"
         "print(PERSONAS['safe'].play(Difficulty(), 2**63 - 1))"

@@ -74,6 +74,10 @@ def test_off_policy_intervals_cover_the_truth():
     assert off_policy_coverage() == pytest.approx(0.95, abs=0.025)
 
 
+def test_rewards_that_all_agree_still_leave_doubt():
+    assert estimate_value([1] * 40, [0.5] * 40, [0.5] * 40).interval[0] < 0.96
+
+
 def test_the_estimators_by_hand():
     estimate = estimate_value([1, -1, 1, None], [0.5, 0.5, 0.25, 0.5], [1, 0.5, 0, 1])
     assert (estimate.ips, estimate.snips, estimate.effective_games) == pytest.approx(

@@ -194,6 +194,20 @@ def test_a_store_in_use_merges_whole_and_the_fuller_game_wins(cli, order):
     assert copied == {name: Path(name).read_bytes() for name in copied}
 
 
+@pytest.mark.parametrize("order", [("good", "bad"), ("bad", "good")])
+def test_a_good_copy_mends_a_damaged_log(cli, order):
+    bots(cli, "good")
+    shutil.copy("good", "bad")
+    sql("bad", "UPDATE chunks SET data = x'00' WHERE rowid = 2")
+    cli("merge", *order, "--store", "all")
+    assert differences("all") == []
+
+
+def test_bots_store_the_skill_that_their_director_was_told(cli):
+    cli("bots", "--persona", "population", "--games", 200, "--seed", 1, "--store", "s")
+    assert {game["skill"] for game in games("s")} == {0, 1, 2, None}
+
+
 def test_a_forgotten_visit_leaves_the_file_and_never_comes_back(cli):
     bots(cli, "s")
     shutil.copy("s", "backup")

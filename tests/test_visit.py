@@ -116,6 +116,45 @@ def test_a_game_that_nobody_plays_is_abandoned_and_the_next_person_starts_afresh
     assert first["visit"] != second["visit"] and differences() == []
 
 
+def test_no_game_starts_for_someone_who_walked_away_from_a_question():
+    with Booth() as booth:
+        booth.arrive()
+        booth.answer("notice", "agree")
+        booth.answer("skill", "0")
+        booth.until("title")
+        booth.arrive()
+        booth.answer("notice", "agree")
+        booth.answer("skill", "0")
+        booth.until("still_there")
+        booth.tap(pygame.K_SPACE)
+        booth.lose()
+    assert [(v["games"], v["first_mood"]) for v in visits()] == [(0, None), (1, None)]
+    assert visits()[0]["last_screen"] == "mood_before"
+
+
+def test_a_jammed_fire_button_is_not_a_player():
+    with Booth(arms=[ENDLESS], timeouts={"idle": 3}) as booth:
+        booth.start_game()
+        booth.key(pygame.K_SPACE)
+        booth.until("title")
+    assert [game["end"] for game in games()] == ["abandoned"]
+
+
+def test_ctrl_confirms_alone_but_not_in_a_combination():
+    with Booth() as booth:
+        booth.arrive()
+        booth.wait(30)
+        booth.tap(pygame.K_LEFT)
+        notice = booth.screen
+        booth.key(pygame.K_LALT)
+        booth.tap(pygame.K_F4)
+        booth.key(pygame.K_LALT, False)
+        booth.wait(30)
+        assert notice.answer is None
+        booth.tap(pygame.K_LCTRL)
+        assert notice.answer == "agree"
+
+
 def test_someone_who_only_watched_but_answers_has_not_abandoned():
     with Booth() as booth:
         booth.start_game()

@@ -23,7 +23,12 @@ questions = { skill = false }
 [[arms]]
 name = "a"
 director = "fixed"
-difficulty = { players_lives = 1, enemy_shoot_interval = 10, enemy_bullet_speed = 2, nr_enemies_cols = 1, enemy_move_interval = 1000 }
+[arms.difficulty]
+players_lives = 1
+enemy_shoot_interval = 10
+enemy_bullet_speed = 2
+nr_enemies_cols = 1
+enemy_move_interval = 1000
 """
 
 
@@ -139,6 +144,7 @@ def test_no_text_is_clipped_or_overlaps(language, monkeypatch):
             screens.GetReady(stage, bool),
             screens.GameOver(stage, booth.screen._scene, 1000),
             screens.Goodbye(stage),
+            screens.StillThere(stage),
             Status(stage, booth.cabinet.recorder, booth.app.errors),
             MapStick(stage, booth.app.controls.mappings),
         ]

@@ -18,7 +18,7 @@ def findings(group: Group) -> list[str]:
         if settings.nunique() > 1:
             found.append(
                 f"The settings of {name} changed along the way: it has "
-                f"{settings.nunique()} versions, which are pooled here. --since and --until part them."
+                f"{settings.nunique()} versions, pooled here. --since and --until part them."
             )
     return found + _mood_shift(group) + _quality(group)
 
@@ -52,8 +52,8 @@ def _contrast(contrast: Contrast) -> str:
             f"visits have a reward, and each arm needs {LEAST_VISITS}. Nothing is claimed."
         )
     figures = (
-        f"{contrast.means[0]:.2f} for {first} and {contrast.means[1]:.2f} for {second} (95% interval "
-        f"of the difference {contrast.interval[0]:+.2f} to {contrast.interval[1]:+.2f})"
+        f"{contrast.means[0]:.2f} for {first} and {contrast.means[1]:.2f} for {second} (95% "
+        f"interval of the difference {contrast.interval[0]:+.2f} to {contrast.interval[1]:+.2f})"
     )
     if contrast.outcome != PRIMARY:
         return f"{OUTCOMES[contrast.outcome]} were {figures}."
