@@ -20,7 +20,7 @@ class Replay:
     def __init__(self, reader: Reader, row: Row, words: Words, start: float = 0) -> None:
         self.inputs = reader.trace(row["id"]).inputs
         self._difficulty, self._seed, self._words = difficulty_of(row), row["seed"], words
-        self._caption = f"{row['id'][:8]}  {row['player'][:20]}  {row['end']}"
+        self._caption = f"{row['id'][:8]} {row['player'][:10]} {row['end']}"
         self.paused = False
         self.speed = SPEEDS.index(1)
         self._owed = 0.0
@@ -63,10 +63,10 @@ class Replay:
     def draw(self, canvas: pygame.Surface) -> None:
         canvas.fill("black")
         self.scene.draw(canvas.subsurface(0, 0, WIDTH, HEIGHT))
-        art.write(canvas, self._caption, (WIDTH + 12, 20), 8, art.YELLOW, anchor="midleft")
+        art.write(canvas, self._caption, (WIDTH + 12, 20), 12, art.YELLOW, anchor="midleft")
         for row, (name, value) in enumerate(zip(METRICS, self.game.metrics.values(), strict=True)):
             y = 52 + 28 * row
-            art.write(canvas, name, (WIDTH + 12, y), 8, art.WHITE, anchor="midleft")
+            art.write(canvas, name[:23], (WIDTH + 12, y), 12, art.WHITE, anchor="midleft")
             art.write(canvas, str(value), (SIZE[0] - 12, y), 16, art.CYAN, anchor="midright")
         canvas.fill(art.NAVY, _BAR)
         done = _BAR.width * self.tick // max(len(self.inputs), 1)

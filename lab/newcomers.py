@@ -61,7 +61,8 @@ def newcomers(
     by_game = pd.DataFrame(curves)
     return Result(
         f"Simulated. Per cent of games 1 to {games} liked by {len(players)} newcomers, and points "
-        "gained over the best fixed difficulty; _ci is the 95% margin over players.",
+        "gained over the best fixed difficulty; _ci is the 95% margin over players. "
+        "The own best is found for the first tenth of them.",
         {"newcomers": pd.DataFrame(summary)},
         {"newcomers": lambda: _plot(by_game)},
         {"by_game": by_game},

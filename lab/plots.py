@@ -13,8 +13,19 @@ from matplotlib.rcsetup import cycler
 
 from invaders.lab.result import margin
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart; markers say the same again.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#8c6d31", "#777777")
+# The first six are Okabe and Ito's, for colour-blind readers; markers say the same again.
+COLOURS = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#CC79A7",
+    "#E69F00",
+    "#56B4E9",
+    "#8c6d31",
+    "#777777",
+    "#5e3c99",
+    "#b2182b",
+)
 MARKERS = "os^Dv<>PX*"
 _LEGEND = 1.9  # inches
 STYLE = {
