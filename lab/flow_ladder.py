@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from invaders.dda import flow
+from invaders.dda.flow.seeking import RULES, Rule
 from invaders.dda.flow.skills import NAMES
 from invaders.game import Difficulty
 from invaders.game.jit import Floats, Ints
@@ -26,7 +27,7 @@ Policy = Callable[[LadderWorld], flow.Metacontrol]
 DESIGNED = [NAMES.index(name) for name in ("accuracy", "dodging", "kill_pace")]
 SCRIPTS = list(itertools.product((1, 2, 3, 4), (-0.1, 0, 0.15, 0.3), (0.7, 1.2, 9)))
 THESIS_RHOS = (0.01, 0.1, 0.3, 0.5, 0.7)
-IMPROVED_RHOS = (0.4, 0.5, 0.55, 0.6, 0.65, 0.7, 0.75)
+IMPROVED_RHOS = (0.4, 0.5, 0.6, 0.7)
 PROBES_PER_TRIAL = 3
 PROBING, TUNING, TESTING = range(3)  # separate bots and seeds
 
@@ -86,7 +87,7 @@ def flow_ladder(trials: int, seed: int, jobs: int) -> Result:
 
     def tuned(policies: Sequence[Policy], doing: str) -> Policy:
         """The one with the highest mean score, on bots that the final comparison never uses."""
-        for count, kept in ((trials // 6 + 5, 3), (trials, 1)):
+        for count, kept in ((trials // 5 + 5, 4), (trials, 1)):
             scores = [
                 outcomes_of(each).score.mean() for each in play(policies, count, TUNING, doing)
             ]
@@ -102,7 +103,6 @@ def flow_ladder(trials: int, seed: int, jobs: int) -> Result:
         *map(np.concatenate, zip(*spread(run, tasks, "Sending probes", jobs), strict=True))
     )
     selected = flow.select_skills(probes.skills, probes.reached_goal)
-    weights = flow.weigh_skills(probes.skills, probes.reached_goal)
 
     def as_published(columns: list[int], rho: float) -> Policy:
         profile = flow.mine_complexity(
@@ -112,12 +112,14 @@ def flow_ladder(trials: int, seed: int, jobs: int) -> Result:
             seeking, flow.FlowSeeker(profile, "nearest", down=0, up=1), columns
         )
 
-    def improved(rho: float) -> Policy:
-        profile = flow.mine_complexity(probes.skills, probes.reached_goal, rho)
-        return functools.partial(
-            seeking, flow.FlowSeeker(profile, weights=weights, down=0, up=1), range(len(NAMES))
-        )
+    def improved(columns: list[int], rule: Rule, rho: float) -> Policy:
+        """Monotone, scaled and weighted."""
+        skills = probes.skills[..., columns]
+        profile = flow.mine_complexity(skills, probes.reached_goal, rho)
+        weights = flow.weigh_skills(skills, probes.reached_goal)
+        return functools.partial(seeking, flow.FlowSeeker(profile, rule, weights, 0, 1), columns)
 
+    variants = itertools.product((DESIGNED, selected), RULES, IMPROVED_RHOS)
     policies = {
         "flow, designed": tuned(
             [as_published(DESIGNED, rho) for rho in THESIS_RHOS], "Tuning flow"
@@ -125,7 +127,7 @@ def flow_ladder(trials: int, seed: int, jobs: int) -> Result:
         "flow, selected": tuned(
             [as_published(selected, rho) for rho in THESIS_RHOS], "Tuning flow"
         ),
-        "flow, improved": tuned([improved(rho) for rho in IMPROVED_RHOS], "Tuning improved flow"),
+        "flow, improved": tuned([improved(*each) for each in variants], "Tuning improved flow"),
         "scripted": script,
         "random": at_random,
     }
@@ -145,7 +147,7 @@ def flow_ladder(trials: int, seed: int, jobs: int) -> Result:
         {"speed-failure": lambda: _plot(table)},
         {
             "ladder": pd.DataFrame({"lost": 100 * lost} | asdict(rung) for rung, lost in ladder),
-            "skills": pd.DataFrame({"skill": NAMES, "weight": weights}).assign(
+            "skills": pd.DataFrame({"skill": NAMES}).assign(
                 designed=lambda t: t.index.isin(DESIGNED), selected=lambda t: t.index.isin(selected)
             ),
         },
