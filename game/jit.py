@@ -61,7 +61,7 @@ def record_dtype(described: type) -> np.dtype[Any]:
             fields.append((name, np.int64, get_args(hint)[1]))
         else:
             fields.append((name, np.int64 if hint in (int, bool) else record_dtype(hint)))
-    return np.dtype((np.record, fields))
+    return np.dtype((np.record, np.dtype(fields, align=True)))
 
 
 def is_cached(function: Any) -> bool:

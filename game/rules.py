@@ -10,6 +10,7 @@ from invaders.game.jit import inlined
 from invaders.game.state import GONE, State
 from invaders.game.wave import (
     alien_at,
+    cover_at,
     drop_bomb,
     kill_alien,
     march,
@@ -70,7 +71,7 @@ def _steer_ship(s: State, keys: int) -> None:
         return
     heading = int(keys & f.RIGHT != 0) - int(keys & f.LEFT != 0)
     s.ship_x = min(max(s.ship_x + heading * f.SHIP_SPEED, f.LEFT_EDGE), f.SHIP_MAX_X)
-    s.metrics.ticks_behind_cover += s.cover[(s.ship_x + f.SHIP_WIDTH // 2) // f.CELL] != 0
+    s.metrics.ticks_behind_cover += cover_at(s, s.ship_x + f.SHIP_WIDTH // 2) != 0
     if keys & f.FIRE and s.shot_y == GONE and not s.pause:
         dual = s.metrics.score >= s.difficulty.dual_bullets_after
         muzzle = s.ship_x + f.MUZZLE
@@ -206,9 +207,9 @@ def _chip_cover(s: State, x: int, y: int, rising: bool) -> bool:
     """Remove the first cell that a shot or bomb touches, if it touches any."""
     if not f.COVER_Y - f.SHOT_HEIGHT < y < f.COVER_BOTTOM:
         return False
-    left, right = x // f.CELL, (x + f.SHOT_WIDTH - 1) // f.CELL
-    if not s.cover[left] | s.cover[right]:
+    if not cover_at(s, x) | cover_at(s, x + f.SHOT_WIDTH - 1):
         return False
+    left, right = x // f.CELL, (x + f.SHOT_WIDTH - 1) // f.CELL
     for nth in range(f.COVER_ROWS):
         row = f.COVER_ROWS - 1 - nth if rising else nth
         if -f.SHOT_HEIGHT < y - (f.COVER_Y + row * f.CELL) < f.CELL:

@@ -1,9 +1,17 @@
 """The aliens' part of the rules. It is as fixed as the rest: see `rules`."""
 
+import numpy as np
+
 from invaders.game import field as f
 from invaders.game.chance import roll
 from invaders.game.jit import inlined
 from invaders.game.state import GONE, State
+
+
+@inlined
+def cover_at(s: State, x: int) -> int:
+    """The standing rows of cover at `x`. Unsigned, the division and the index need no sign checks."""
+    return int(s.cover[np.uint64(x) // np.uint64(f.CELL)])
 
 
 @inlined

@@ -13,6 +13,7 @@ from invaders.game.jit import Ints, Records, compiled, inlined, record_dtype, th
 from invaders.game.state import GONE, State
 from invaders.game.wave import (
     column_x,
+    cover_at,
     living_columns,
     lowest,
     march_interval,
@@ -142,7 +143,7 @@ def _blocked(s: State, ship_x: int) -> bool:
     """Whether a volley from here would be spent on the ship's own cover."""
     spread = f.DUAL_SPREAD if s.metrics.score >= s.difficulty.dual_bullets_after else 0
     middle = ship_x + f.SHIP_WIDTH // 2
-    return bool(s.cover[(middle - spread) // f.CELL] | s.cover[(middle + spread) // f.CELL])
+    return bool(cover_at(s, middle - spread) | cover_at(s, middle + spread))
 
 
 @inlined
@@ -195,7 +196,7 @@ def _evade(s: State, mind: Mind, keys: int) -> int:
             abs(offset) > reach + f.SHIP_SPEED
             or s.metrics.game_ticks - dropped < mind.reaction
             or scramble(mind.eye + dropped, CERTAIN) >= mind.dodge
-            or (y < f.COVER_Y and s.cover[x // f.CELL])
+            or (y < f.COVER_Y and cover_at(s, x))
         ):
             continue
         go_right = (
