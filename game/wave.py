@@ -10,7 +10,7 @@ from invaders.game.state import GONE, State
 
 @inlined
 def cover_at(s: State, x: int) -> int:
-    """The standing rows of cover at `x`. Unsigned, the division and the index need no sign checks."""
+    """The standing rows of cover at `x`. Being unsigned saves two sign checks at every tick."""
     return int(s.cover[np.uint64(x) // np.uint64(f.CELL)])
 
 
