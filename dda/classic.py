@@ -27,7 +27,7 @@ class Settings:
     learning_rate: float = 0.01
     weight_decay: float = 0.5
     steps: int = 10  # of Adam over the whole replay memory, after each game
-    patience: float = 27  # games in which ε falls by 1/e; more on a space larger than grid81
+    patience: float = 3.0  # ε falls by 1/e every `patience` x sqrt(difficulties) games
     least_epsilon: float = 0.01
     first_guess: float = -2.0  # the Q-value of a difficulty that was never played
 
@@ -53,9 +53,7 @@ class ClassicDqn:
 
     def probabilities(self, visit: Visit) -> Floats:
         values = self.q_values(visit)
-        decay = math.exp(
-            -len(self._memory) / (self.settings.patience * math.sqrt(max(len(values) / 81, 1)))
-        )
+        decay = math.exp(-len(self._memory) / (self.settings.patience * math.sqrt(len(values))))
         epsilon = max(decay, self.settings.least_epsilon)
         chances = np.full(len(values), epsilon / len(values))
         chances[values.argmax()] += 1 - epsilon
