@@ -72,14 +72,12 @@ def turns(
         yield Turn(visit, choice, game_seed, liked)
 
 
-def likes_by_game(
-    director: Director, players: Sequence[Player], games: int, seed: Seed, first: int = 0
-) -> Floats:
-    """(players, games) under a frozen director. `first` is the first player's number."""
+def likes_by_game(director: Director, players: Sequence[Player], games: int, seed: Seed) -> Floats:
+    """(players, games) under a frozen director."""
     return np.array(
         [
             [turn.liked for turn in turns(director, player, games, [*seed, number], learn=False)]
-            for number, player in enumerate(players, first)
+            for number, player in enumerate(players)
         ],
         np.float64,
     )
