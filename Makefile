@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-FOLDERS := assets cli dda envs game kiosk lab logs personas
+FOLDERS := assets cli dda envs game kiosk lab logs personas study
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
 .PHONY: play install test lint bench system-packages

@@ -45,9 +45,9 @@ def bots(
     from dataclasses import asdict
 
     from invaders.game import BadInput, Difficulty
-    from invaders.kiosk.study import make_study
     from invaders.lab.headless import store_games
     from invaders.personas.own import find_visitors
+    from invaders.study.file import make_study
 
     arm: dict[str, object] = {
         "name": "bots",
@@ -179,10 +179,10 @@ def forget(
     Example: invaders forget --since 2027-03-01 --until 2027-03-02
     """
     from invaders.game import BadInput
-    from invaders.kiosk.learning import rebuild_models
     from invaders.logs import forgetting
     from invaders.logs.merging import take_in_spare
     from invaders.logs.reader import Reader
+    from invaders.study.learning import rebuild_models
 
     named, path = o.listed([*(ids or ()), *(visit or ())]), o.store_path(store)
     if bool(named) == bool(since or until) or (named and (study or player)):

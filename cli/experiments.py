@@ -63,7 +63,7 @@ def _personas(names: list[str] | None, taste: str | None) -> list["Persona"]:
 
 
 def _entrants(own: list[str] | None, rivals: list[str] | None, *default: str) -> list[str]:
-    from invaders.lab.arena import RIVALS, check_entrant
+    from invaders.lab.experiments.arena import RIVALS, check_entrant
 
     names = [*o.listed(own), *(o.listed(rivals) if rivals is not None else default or RIVALS)]
     if not names:
@@ -87,7 +87,7 @@ def landscape(
     Example: invaders experiment landscape --space grid3 --games 1000
     """
     from invaders.dda.spaces import named_space
-    from invaders.lab.landscape import landscape as run
+    from invaders.lab.experiments.landscape import landscape as run
 
     show(run(_personas(persona, taste), named_space(space), games, seed, jobs), as_json, out)
 
@@ -112,8 +112,8 @@ def adapt(
 
     Example: invaders experiment adapt --space grid81 --director mine:Director --out plots
     """
-    from invaders.lab.adapt import adapt as run
-    from invaders.lab.adapt import unseen_players
+    from invaders.lab.experiments.adapt import adapt as run
+    from invaders.lab.experiments.adapt import unseen_players
     from invaders.personas import Player
 
     if unseen and (persona or taste):
@@ -146,8 +146,8 @@ def newcomers(
 
     Example: invaders experiment newcomers --space grid81 --director mine:Director
     """
-    from invaders.lab.newcomers import newcomers as run
-    from invaders.lab.newcomers import strangers
+    from invaders.lab.experiments.newcomers import newcomers as run
+    from invaders.lab.experiments.newcomers import strangers
     from invaders.personas import tastes
     from invaders.personas.own import recast
 
@@ -175,7 +175,7 @@ def site(
     Example: invaders experiment site --space full
     """
     from invaders.dda.spaces import named_space
-    from invaders.lab.site import site as run
+    from invaders.lab.experiments.site import site as run
 
     entrants = _entrants(directors, rivals, "dqn")
     show(run(entrants, named_space(space), visits, players, seed, jobs), as_json, out)
@@ -194,8 +194,8 @@ def power(
 
     Example: invaders experiment power study.toml
     """
-    from invaders.kiosk.study import read_study
-    from invaders.lab.power import power as run
+    from invaders.lab.experiments.power import power as run
+    from invaders.study.file import read_study
 
     study = read_study(file)
     study.check_directors()
@@ -208,7 +208,7 @@ def flow_toy(seed: o.Seed = 0, jobs: o.Jobs = -1, out: Out = None, as_json: o.Js
 
     Example: invaders experiment flow-toy --out plots
     """
-    from invaders.lab.flow_toy import flow_toy as run
+    from invaders.lab.experiments.flow_toy import flow_toy as run
 
     show(run(seed, jobs), as_json, out)
 
@@ -225,6 +225,6 @@ def flow_ladder(
 
     Example: invaders experiment flow-ladder --out plots
     """
-    from invaders.lab.flow_ladder import flow_ladder as run
+    from invaders.lab.experiments.flow_ladder import flow_ladder as run
 
     show(run(trials, seed, jobs), as_json, out)

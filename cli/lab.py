@@ -29,7 +29,7 @@ def train(
 
     Example: invaders train --out assets/models
     """
-    from invaders.lab.train import train as run
+    from invaders.lab.training.shipped import train as run
 
     files = run(out, o.listed(only), effort, seed, jobs)
     say(as_json, {"files": files}, "\n".join(f"Wrote {file}" for file in files))

@@ -10,7 +10,7 @@ from invaders.cli import options as o
 from invaders.cli.output import say
 
 if TYPE_CHECKING:
-    from invaders.kiosk.study import Study
+    from invaders.study.file import Study
 
 app = typer.Typer()
 
@@ -41,7 +41,7 @@ def play(
 
     Example: invaders play --language nl
     """
-    from invaders.kiosk.study import make_study
+    from invaders.study.file import make_study
 
     arm = {"name": "play", "director": director, "space": space}
     study = make_study({"name": "play", "language": language, "arms": [arm]})
@@ -65,7 +65,7 @@ def kiosk(
 
     Example: invaders kiosk study.toml
     """
-    from invaders.kiosk.study import read_study
+    from invaders.study.file import read_study
 
     study = read_study(file)
     _run(study, o.store_path(store or study.store), True, not window, bot, taste, games, fast, seed)
@@ -104,9 +104,9 @@ def check(file: o.StudyFile, as_json: o.Json = False) -> None:
     Example: invaders check study.toml --json
     """
     from invaders.kiosk.faces import load_faces
-    from invaders.kiosk.study import read_study
     from invaders.logs.database import check_writable_as_store
     from invaders.logs.store import text_id
+    from invaders.study.file import read_study
 
     study = read_study(file)
     store = o.store_path(study.store)
@@ -155,8 +155,8 @@ def replay(
     with Reader(o.store_path(store)) as reader:
         if verify:
             return _verify(reader, game, as_json)
-        from invaders.kiosk.language import load_words
         from invaders.kiosk.replay import Replay, watch
+        from invaders.study.language import load_words
 
         row = reader.game(game)
         shown = Replay(reader, row, load_words(language), start)

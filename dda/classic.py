@@ -8,15 +8,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from invaders.dda.features import LOG_FEATURES, finals_of, log_features
 from invaders.dda.layers import load_weights, weights_of
-from invaders.dda.measures import MEASURES, finals_of, measures
 from invaders.dda.models import Arrays
 from invaders.dda.spaces import AXES, Space, coordinates
 from invaders.dda.visit import Played, Visit
-from invaders.game.jit import Floats
+from invaders.game.arrays import Floats
 
 REWARD = 5
-STATE = MEASURES + AXES
+STATE = LOG_FEATURES + AXES
 
 
 @dataclass(frozen=True)
@@ -109,5 +109,5 @@ def _state(games: tuple[Played, ...]) -> Tensor:
     """The last game's metrics and difficulty; zeros before the first game."""
     if not games:
         return torch.zeros(STATE)
-    parts = measures(finals_of(games[-1:]))[0], coordinates([games[-1].difficulty])[0]
+    parts = log_features(finals_of(games[-1:]))[0], coordinates([games[-1].difficulty])[0]
     return torch.tensor(np.concatenate(parts), dtype=torch.float32)

@@ -16,13 +16,13 @@ from invaders.dda.models import Arrays, fingerprint, read_model, to_bytes
 from invaders.dda.spaces import Space, check_size
 from invaders.dda.visit import Visit
 from invaders.game import BadInput, Difficulty
+from invaders.game.arrays import Floats
 from invaders.game.chance import check_seed
 from invaders.game.errors import import_own, unknown
-from invaders.game.jit import Floats
 
 # By name, so that torch is imported only for those that need it.
 DIRECTORS = {
-    "dqn": "invaders.dda.dqn:Dqn",
+    "dqn": "invaders.dda.bandit.policy:Dqn",
     "dqn-classic": "invaders.dda.classic:ClassicDqn",
     "random": "invaders.dda.simple:Random",
     "fixed": "invaders.dda.simple:Fixed",

@@ -3,13 +3,13 @@
 import torch
 from torch import Tensor, nn
 
-from invaders.dda import gaussian
+from invaders.dda import gaussian_process
 from invaders.dda.layers import load_weights, mlp, points_of
 from invaders.dda.models import Arrays, shipped
 from invaders.dda.simple import Frozen, only
 from invaders.dda.spaces import AXES, Space
 from invaders.dda.visit import RATINGS, Visit
-from invaders.game.jit import Floats
+from invaders.game.arrays import Floats
 
 FACTORS = 16
 
@@ -38,7 +38,9 @@ class Prior(nn.Module):
 
     def kernel(self, a: Tensor, b: Tensor) -> Tensor:
         """Between rows of `features`."""
-        local = (2 * self.log_size).exp() * gaussian.bell(a[..., FACTORS:], b[..., FACTORS:])
+        local = (2 * self.log_size).exp() * gaussian_process.bell(
+            a[..., FACTORS:], b[..., FACTORS:]
+        )
         return a[..., :FACTORS] @ b[..., :FACTORS].mT + local
 
 
@@ -57,9 +59,9 @@ class PopulationGp(Frozen):
         self._variance = self.prior.kernel(own, own)[:, 0, 0]
 
     def probabilities(self, visit: Visit) -> Floats:
-        answers = gaussian.Answers.of(visit)
+        answers = gaussian_process.Answers.of(visit)
         seen = self.prior.features(answers.points)
-        change, doubt = gaussian.posterior(
+        change, doubt = gaussian_process.posterior(
             self.prior.kernel(seen, seen),
             self.prior.kernel(self._features, seen),
             self._variance,
@@ -91,11 +93,11 @@ class PlainGp(Frozen):
         )
 
     def probabilities(self, visit: Visit) -> Floats:
-        answers = gaussian.Answers.of(visit)
+        answers = gaussian_process.Answers.of(visit)
         seen = answers.points / self._reach
-        mean, doubt = gaussian.posterior(
-            self._variance * gaussian.bell(seen, seen),
-            self._variance * gaussian.bell(self._points, seen),
+        mean, doubt = gaussian_process.posterior(
+            self._variance * gaussian_process.bell(seen, seen),
+            self._variance * gaussian_process.bell(self._points, seen),
             self._variance,
             answers.liked - 0.5,
             self._noise / answers.times,

@@ -4,7 +4,7 @@ import numpy as np
 
 from invaders.dda.models import Arrays
 from invaders.dda.spaces import Space, coordinates
-from invaders.game.jit import Floats
+from invaders.game.arrays import Floats
 
 
 def quadratic_terms(points: Floats) -> Floats:

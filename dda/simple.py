@@ -6,7 +6,7 @@ from invaders.dda.hardness import hardness
 from invaders.dda.models import Arrays, shipped
 from invaders.dda.spaces import Space
 from invaders.dda.visit import Visit
-from invaders.game.jit import Floats
+from invaders.game.arrays import Floats
 
 
 def only(index: int, size: int) -> Floats:

@@ -2,15 +2,16 @@
 
 import functools
 import itertools
+import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from invaders.game import PARAMETERS, BadInput, Difficulty
+from invaders.game import BadInput, Difficulty
+from invaders.game.arrays import Floats
 from invaders.game.errors import unknown
-from invaders.game.jit import Floats
 
 Space = Sequence[Difficulty]
 
@@ -54,13 +55,13 @@ def check_size(size: int) -> None:
 def from_unit(point: ArrayLike) -> Difficulty:
     """The difficulty at a point of the unit cube over `RANGES`."""
     values = np.clip(_LOW + np.floor(np.asarray(point) * (_HIGH - _LOW + 1)), _LOW, _HIGH)
-    return Difficulty(*values.astype(int).tolist())
+    return Difficulty.from_mapping(dict(zip(RANGES, values.astype(int).tolist(), strict=True)))
 
 
 def coordinates(space: Space) -> Floats:
     """A row per difficulty and a column per entry of `RANGES`, from -1 to 1 over its range."""
-    values = np.array([difficulty.values() for difficulty in space]).reshape(-1, len(PARAMETERS))
-    scaled: Floats = 2 * (values[:, :AXES] - _LOW) / (_HIGH - _LOW) - 1
+    values = np.array(list(map(operator.attrgetter(*RANGES), space))).reshape(-1, AXES)
+    scaled: Floats = 2 * (values - _LOW) / (_HIGH - _LOW) - 1
     return scaled
 
 

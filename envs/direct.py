@@ -8,7 +8,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from invaders.dda import Played
-from invaders.dda.measures import FAR_OUT, MEASURES, finals_of, measures
+from invaders.dda.features import FAR_OUT, LOG_FEATURES, finals_of, log_features
 from invaders.dda.spaces import AXES, Space, check_size, coordinates, from_unit, named_space
 from invaders.dda.visit import RATINGS, Visit
 from invaders.envs.play import check_counts
@@ -50,7 +50,7 @@ class DirectEnv(gymnasium.Env[NDArray[np.float32], Any]):
         self.action_space = (
             spaces.Box(-1, 1, (AXES,)) if continuous else spaces.Discrete(len(self.space))
         )
-        self.observation_space = spaces.Box(-FAR_OUT, FAR_OUT, (RATINGS + 2 + AXES + MEASURES,))
+        self.observation_space = spaces.Box(-FAR_OUT, FAR_OUT, (RATINGS + 2 + AXES + LOG_FEATURES,))
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -86,10 +86,10 @@ class DirectEnv(gymnasium.Env[NDArray[np.float32], Any]):
         return from_unit((np.asarray(action) + 1) / 2)
 
     def _observation(self) -> NDArray[np.float32]:
-        seen = np.zeros(RATINGS + 2 + AXES + MEASURES, np.float32)
+        seen = np.zeros(RATINGS + 2 + AXES + LOG_FEATURES, np.float32)
         seen[self.visit.rating] = 1
         for last in self.visit.games[-1:]:
             progress = [len(self.visit.games) / self._games, last.reward or 0]
-            game = coordinates([last.difficulty])[0], measures(finals_of([last]))[0]
+            game = coordinates([last.difficulty])[0], log_features(finals_of([last]))[0]
             seen[RATINGS:] = np.concatenate([progress, *game]).clip(-FAR_OUT, FAR_OUT)
         return seen

@@ -18,7 +18,8 @@ from numpy.typing import NDArray
 
 from invaders.game import field as f
 from invaders.game import rules
-from invaders.game.jit import Records, compiled, inlined
+from invaders.game.arrays import Records
+from invaders.game.jit import compiled, inlined
 from invaders.game.state import GONE, State
 from invaders.game.wave import lowest, row_y
 

@@ -3,7 +3,7 @@
 from invaders.game.difficulty import LIMITS, PARAMETERS, Difficulty
 from invaders.game.errors import BadInput
 from invaders.game.game import Game, Input, Trace
-from invaders.game.metrics import METRICS, Metrics
+from invaders.game.metrics import METRICS, MetricArrays, Metrics
 
 __all__ = [
     "LIMITS",
@@ -13,6 +13,7 @@ __all__ = [
     "Difficulty",
     "Game",
     "Input",
+    "MetricArrays",
     "Metrics",
     "Trace",
 ]

@@ -1,53 +1,57 @@
-"""The twelve parameters that make a game easy or hard."""
+"""The parameters that make a game easy or hard. Each is described once, here."""
 
 import operator
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Any, Self
+from dataclasses import dataclass, field, fields
+from typing import Any, Self, TypeVar
 
+from invaders.game import field as f
 from invaders.game.errors import BadInput, unknown
-from invaders.game.field import ALIEN_HEIGHT, MAX_COLUMNS, MAX_ROWS, ROW_PITCH, SHIP_Y, SHOT_HEIGHT
 
-LIMITS = {
-    "nr_enemies_rows": (1, MAX_ROWS),
-    "nr_enemies_cols": (1, MAX_COLUMNS),
-    "dual_bullets_after": (0, 1_000_000),
-    "enemy_shoot_interval": (10, 1_000_000),
-    "enemy_movement_speed_x": (1, 100),
-    "enemy_movement_speed_y": (1, 100),
-    "enemy_starting_height": (60, 400),
-    # A shot that moves no further than its own length cannot jump over anything.
-    "enemy_bullet_speed": (1, SHOT_HEIGHT),
-    "regen_blockers": (0, 1),
-    "enemy_move_interval": (1, 1000),
-    "players_lives": (1, 99),
-    "rounds_to_win": (0, 99),
-}
+Value = TypeVar("Value", bound=int)
+
+
+def _parameter(default: Value, low: int, high: int, meaning: str, unit: str = "count") -> Value:
+    """The default must leave a game as it was before the parameter existed."""
+    return field(
+        default=default, metadata={"limits": (low, high), "meaning": meaning, "unit": unit}
+    )
 
 
 @dataclass(frozen=True, slots=True)
 class Difficulty:
-    """Intervals are in ticks and lengths in pixels. `rounds_to_win=0` plays on without end."""
+    """Times are in ticks and lengths in pixels. A new parameter goes last."""
 
-    nr_enemies_rows: int = 5
-    nr_enemies_cols: int = 10
-    dual_bullets_after: int = 1000
-    enemy_shoot_interval: int = 80
-    enemy_movement_speed_x: int = 10
-    enemy_movement_speed_y: int = 25
-    enemy_starting_height: int = 65
-    enemy_bullet_speed: int = 5
-    regen_blockers: bool = False
-    enemy_move_interval: int = 60
-    players_lives: int = 3
-    rounds_to_win: int = 2
+    nr_enemies_rows: int = _parameter(5, 1, f.MAX_ROWS, "Rows of aliens in a wave")
+    nr_enemies_cols: int = _parameter(10, 1, f.MAX_COLUMNS, "Columns of aliens in a wave")
+    dual_bullets_after: int = _parameter(
+        1000, 0, 1_000_000, "Score from which a volley has two shots", "points"
+    )
+    enemy_shoot_interval: int = _parameter(
+        80, 10, 1_000_000, "Time between the aliens' shots", "ticks"
+    )
+    enemy_movement_speed_x: int = _parameter(10, 1, 100, "Length of the wave's sideways step", "px")
+    enemy_movement_speed_y: int = _parameter(25, 1, 100, "Drop of the wave at an edge", "px")
+    enemy_starting_height: int = _parameter(
+        65, 60, 400, "Top of the first wave, from the field's top", "px"
+    )
+    # A shot that moves no further than its own length cannot jump over anything.
+    enemy_bullet_speed: int = _parameter(
+        5, 1, f.SHOT_HEIGHT, "Speed of the aliens' shots", "px per tick"
+    )
+    regen_blockers: bool = _parameter(False, 0, 1, "Whether cover is rebuilt each round", "")
+    enemy_move_interval: int = _parameter(
+        60, 1, 1000, "Time between steps while over half the wave lives", "ticks"
+    )
+    players_lives: int = _parameter(3, 1, 99, "Lives at the start")
+    rounds_to_win: int = _parameter(2, 0, 99, "Waves to clear; 0 plays on without end")
 
     def __post_init__(self) -> None:
         for name in PARAMETERS:
             object.__setattr__(self, name, _checked(name, getattr(self, name)))
-        lowest = self.enemy_starting_height + (self.nr_enemies_rows - 1) * ROW_PITCH
-        if lowest + ALIEN_HEIGHT >= SHIP_Y:
+        lowest = self.enemy_starting_height + (self.nr_enemies_rows - 1) * f.ROW_PITCH
+        if lowest + f.ALIEN_HEIGHT >= f.SHIP_Y:
             raise BadInput(
                 f"enemy_starting_height {self.enemy_starting_height} with nr_enemies_rows "
                 f"{self.nr_enemies_rows} starts on the ship's row; lower one of them"
@@ -81,12 +85,14 @@ class Difficulty:
         return cls.from_mapping(values)
 
 
-PARAMETERS = tuple(field.name for field in fields(Difficulty))
+PARAMETERS = tuple(each.name for each in fields(Difficulty))
+LIMITS: dict[str, tuple[int, int]] = {e.name: e.metadata["limits"] for e in fields(Difficulty)}
+SWITCHES = tuple(each.name for each in fields(Difficulty) if each.type is bool)
 _values: "operator.attrgetter[tuple[int, ...]]" = operator.attrgetter(*PARAMETERS)
 
 
 def _checked(name: str, value: Any) -> int:
-    if name == "regen_blockers":
+    if name in SWITCHES:
         if value not in (False, True):
             raise BadInput(f"{name} must be true or false, not {value!r}")
         return bool(value)

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from invaders.game import field, rules
+from invaders.game.arrays import Ints, Records
 from invaders.game.chance import check_seed
 from invaders.game.difficulty import Difficulty
-from invaders.game.jit import Ints, Records, compiled, inlined
+from invaders.game.jit import compiled, inlined
 from invaders.game.metrics import METRICS, Metrics
 from invaders.game.state import State, blank_states, metric_rows
 

@@ -12,11 +12,7 @@ from typing import Annotated, Any, TypeVar, cast, get_args, get_origin, get_type
 import numba
 import numpy as np
 import platformdirs
-from numpy.typing import NDArray
 
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
-Records = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 

@@ -1,33 +1,43 @@
-"""What is logged at every tick."""
+"""What is logged at every tick. Each metric is described once, here."""
 
 import operator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def _metric(meaning: str, unit: str = "count") -> int:
+    return field(default=0, metadata={"meaning": meaning, "unit": unit})
 
 
 @dataclass(slots=True)
 class Metrics:
-    """Running totals and current values. The three endings are 0 or 1."""
+    """Running totals and current values. A new metric goes last: stored ticks keep this order."""
 
-    game_ticks: int
-    time_elapsed: int
-    ticks_behind_cover: int
-    n_keys: int
-    n_keys_up: int
-    enemy_bullets_killed: int
-    enemies_killed: int
-    n_mysteries_killed: int
-    enemies_seen: int
-    enemies_left: int
-    enemies_shots_fired: int
-    score: int
-    round_reached: int
-    dead_by_bullet: int
-    dead_by_invasion: int
-    lives_left: int
-    distance_between_aliens_and_player: int
-    shots_fired: int
-    lives_lost: int
-    won: int
+    game_ticks: int = _metric("Ticks played, 60 to a second", "ticks")
+    time_elapsed: int = _metric("Time played, counted from ticks", "ms")
+    ticks_behind_cover: int = _metric("Time with the ship's middle under standing cover", "ticks")
+    n_keys: int = _metric("Time with any input held", "ticks")
+    n_keys_up: int = _metric("Releases of left, right or fire")
+    enemy_bullets_killed: int = _metric("Aliens' shots that were shot down")
+    enemies_killed: int = _metric("Aliens killed, without mystery ships")
+    n_mysteries_killed: int = _metric("Mystery ships hit")
+    enemies_seen: int = _metric("Aliens in all waves so far")
+    enemies_left: int = _metric("Aliens alive")
+    enemies_shots_fired: int = _metric("Shots fired by aliens")
+    score: int = _metric("Score", "points")
+    round_reached: int = _metric("The current wave, from 1")
+    dead_by_bullet: int = _metric("1 once the last life is lost", "0 or 1")
+    dead_by_invasion: int = _metric("1 once an alien has reached the ship's row", "0 or 1")
+    lives_left: int = _metric("Lives left")
+    distance_between_aliens_and_player: int = _metric(
+        "From the field's bottom edge to the top of the lowest alien, or of the last killed", "px"
+    )
+    shots_fired: int = _metric("Shots fired by the ship; a dual volley is two")
+    lives_lost: int = _metric("Lives lost")
+    won: int = _metric("1 once the last wave is cleared", "0 or 1")
 
     @property
     def accuracy(self) -> float:
@@ -48,5 +58,19 @@ class Metrics:
         return _values(self)
 
 
-METRICS = tuple(field.name for field in fields(Metrics))
+METRICS = tuple(each.name for each in fields(Metrics))
 _values: "operator.attrgetter[tuple[int, ...]]" = operator.attrgetter(*METRICS)
+
+
+class MetricArrays:
+    """The metrics of many games or ticks, each as an array under its name."""
+
+    def __init__(self, rows: NDArray[Any]) -> None:
+        """`rows` is (..., metric), and each attribute is (...)."""
+        self._columns: NDArray[Any] = np.moveaxis(rows, -1, 0)
+
+    def __getattr__(self, name: str) -> NDArray[Any]:
+        if name not in METRICS:
+            raise AttributeError(f"there is no metric {name!r}")
+        column: NDArray[Any] = self._columns[METRICS.index(name)]
+        return column

@@ -5,7 +5,7 @@ import contextlib
 import numpy as np
 import pygame
 
-from invaders.game.jit import Floats
+from invaders.game.arrays import Floats
 
 RATE = 22_050
 

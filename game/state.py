@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from invaders.game import field
+from invaders.game.arrays import Ints, Records
 from invaders.game.difficulty import PARAMETERS, Difficulty
-from invaders.game.jit import Ints, Records, record_dtype
+from invaders.game.jit import record_dtype
 from invaders.game.metrics import METRICS, Metrics
 
 GONE = -1

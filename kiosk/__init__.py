@@ -1,1 +1,1 @@
-"""The window: controls, screens, the visit and the study file."""
+"""The window: controls, screens and the visit."""

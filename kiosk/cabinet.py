@@ -7,16 +7,16 @@ import sqlite3
 from pathlib import Path
 
 from invaders.game import BadInput
-from invaders.kiosk import allocation
 from invaders.kiosk.faces import drawn_faces, load_faces
-from invaders.kiosk.learning import STORE_PATIENCE, LearnerKey
 from invaders.kiosk.remote import RemoteDirector
-from invaders.kiosk.study import Study
 from invaders.logs.database import check_writable_as_store, spare_of
 from invaders.logs.reader import Reader
 from invaders.logs.recorder import Recorder
 from invaders.logs.records import VisitRecord
 from invaders.logs.store import Store, text_id
+from invaders.study import allocation
+from invaders.study.file import Study
+from invaders.study.learning import STORE_PATIENCE, LearnerKey
 
 
 class Cabinet:

@@ -16,13 +16,13 @@ import pygame
 
 from invaders.game import BadInput, Input, art
 from invaders.kiosk.controls import Touch
-from invaders.kiosk.learning import STORE_PATIENCE
 from invaders.kiosk.screens import MIDDLE, SECOND, Screen, Stage
 from invaders.kiosk.sticks import Mappings, Stick
 from invaders.logs.reader import Reader
 from invaders.logs.recorder import Recorder
 from invaders.logs.records import HUMAN, INTERRUPTED
 from invaders.logs.selection import Selection
+from invaders.study.learning import STORE_PATIENCE
 
 OPEN_FOR = 60 * SECOND
 

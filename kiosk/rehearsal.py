@@ -10,18 +10,11 @@ from invaders.kiosk.playing import Playing
 from invaders.kiosk.questions import Question
 from invaders.kiosk.screens import SECOND, Screen, Title
 from invaders.personas.own import Visitors
+from invaders.study.questions import ANSWERS
 
 GAMES_A_VISIT = (2, 6)
 FAST_STRETCH = 20 * SECOND  # ticks that a fast rehearsal plays at a time
 _KEYS = {Input.LEFT: pygame.K_LEFT, Input.RIGHT: pygame.K_RIGHT, Input.FIRE: pygame.K_SPACE}
-# For each kind of question, what a bot may answer when it liked the game, and when it did not.
-ANSWERS: dict[str, dict[bool, tuple[str, ...]]] = {
-    "mood": {
-        True: ("excited", "cheerful", "relaxed", "calm"),
-        False: ("bored", "sad", "irritated"),
-    },
-    "thumbs": {True: ("up",), False: ("down",)},
-}
 
 
 class Rehearsal:

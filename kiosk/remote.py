@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 
 from invaders.dda import Visit, make_director
 from invaders.game import Difficulty
-from invaders.kiosk.learning import Learner, LearnerKey
 from invaders.logs.records import FALLBACK
+from invaders.study.learning import Learner, LearnerKey
 
 LOAD_SECONDS = 120  # of silence, before the process is killed and started again
 HANG_SECONDS = 10

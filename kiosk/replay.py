@@ -6,9 +6,9 @@ from invaders.game import METRICS, BadInput, Game, art
 from invaders.game.draw import Scene
 from invaders.game.field import HEIGHT, TICKS_PER_SECOND, WIDTH
 from invaders.game.sound import Speaker
-from invaders.kiosk.language import Words
 from invaders.kiosk.window import Window, frames
 from invaders.logs.reader import Reader, Row, difficulty_of
+from invaders.study.language import Words
 
 SIZE = (WIDTH + 400, HEIGHT + 60)
 SPEEDS = (0.125, 0.25, 0.5, 1, 2, 4, 8, 16)

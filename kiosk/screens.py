@@ -11,9 +11,9 @@ from invaders.game.draw import ALIENS, Scene, draw_sky
 from invaders.game.field import HEIGHT, TICKS_PER_SECOND, WIDTH
 from invaders.game.sound import Speaker
 from invaders.kiosk.controls import Touch
-from invaders.kiosk.language import Words
 from invaders.kiosk.window import TITLE
 from invaders.personas import PERSONAS
+from invaders.study.language import Words
 
 MIDDLE = WIDTH // 2
 SECOND = TICKS_PER_SECOND

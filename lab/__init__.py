@@ -1,5 +1,5 @@
 """Experiments, training, statistics, the report and benchmarks."""
 
-from invaders.lab.off_policy import Estimate, estimate_value
+from invaders.lab.stats.off_policy import Estimate, estimate_value
 
 __all__ = ["Estimate", "estimate_value"]

@@ -10,9 +10,7 @@ import numpy as np
 
 from invaders.dda import Director
 from invaders.game import BadInput, Game
-from invaders.kiosk.learning import LearnerKey
-from invaders.kiosk.study import Arm
-from invaders.lab.arena import one_thread, turns
+from invaders.lab.experiments.arena import one_thread, turns
 from invaders.logs.chunks import Chunk, pack
 from invaders.logs.progress import track
 from invaders.logs.records import Answer, GameRecord, VisitRecord
@@ -20,6 +18,8 @@ from invaders.logs.store import Store
 from invaders.personas import Persona
 from invaders.personas.own import Visitors
 from invaders.personas.simulation import count_jobs
+from invaders.study.file import Arm
+from invaders.study.learning import LearnerKey
 
 _BATCH = 250  # games in a transaction
 

@@ -1,6 +1,9 @@
 """Every column of the tables that researchers get, with its meaning. This is the codebook."""
 
+from dataclasses import fields
 from typing import NamedTuple
+
+from invaders.game import Difficulty, Metrics
 
 
 class Column(NamedTuple):
@@ -18,45 +21,19 @@ _NOT_ANSWERED = "not asked, or not answered in time"
 _NO_STUDY = "not played in a study"
 _MOODS = "excited, cheerful, relaxed, calm, bored, sad, irritated, tense or neutral"
 
-PARAMETER_COLUMNS = {
-    "nr_enemies_rows": _count("Rows of aliens in a wave"),
-    "nr_enemies_cols": _count("Columns of aliens in a wave"),
-    "dual_bullets_after": _count("Score from which a volley has two shots", "points"),
-    "enemy_shoot_interval": _count("Time between the aliens' shots", "ticks"),
-    "enemy_movement_speed_x": _count("Length of the wave's sideways step", "px"),
-    "enemy_movement_speed_y": _count("Drop of the wave at an edge", "px"),
-    "enemy_starting_height": _count("Top of the first wave, from the field's top", "px"),
-    "enemy_bullet_speed": _count("Speed of the aliens' shots", "px per tick"),
-    "regen_blockers": Column("boolean", "Whether cover is rebuilt each round"),
-    "enemy_move_interval": _count("Time between steps while over half the wave lives", "ticks"),
-    "players_lives": _count("Lives at the start"),
-    "rounds_to_win": _count("Waves to clear; 0 plays on without end"),
-}
 
-METRIC_COLUMNS = {
-    "game_ticks": _count("Ticks played, 60 to a second", "ticks"),
-    "time_elapsed": _count("Time played, counted from ticks", "ms"),
-    "ticks_behind_cover": _count("Time with the ship's middle under standing cover", "ticks"),
-    "n_keys": _count("Time with any input held", "ticks"),
-    "n_keys_up": _count("Releases of left, right or fire"),
-    "enemy_bullets_killed": _count("Aliens' shots that were shot down"),
-    "enemies_killed": _count("Aliens killed, without mystery ships"),
-    "n_mysteries_killed": _count("Mystery ships hit"),
-    "enemies_seen": _count("Aliens in all waves so far"),
-    "enemies_left": _count("Aliens alive"),
-    "enemies_shots_fired": _count("Shots fired by aliens"),
-    "score": _count("Score", "points"),
-    "round_reached": _count("The current wave, from 1"),
-    "dead_by_bullet": _count("1 once the last life is lost", "0 or 1"),
-    "dead_by_invasion": _count("1 once an alien has reached the ship's row", "0 or 1"),
-    "lives_left": _count("Lives left"),
-    "distance_between_aliens_and_player": _count(
-        "From the field's bottom edge to the top of the lowest alien, or of the last killed", "px"
-    ),
-    "shots_fired": _count("Shots fired by the ship; a dual volley is two"),
-    "lives_lost": _count("Lives lost"),
-    "won": _count("1 once the last wave is cleared", "0 or 1"),
-}
+def _described(record: type[Difficulty | Metrics]) -> dict[str, Column]:
+    return {
+        each.name: Column(
+            "boolean" if each.type is bool else "integer",
+            each.metadata["meaning"],
+            each.metadata["unit"],
+        )
+        for each in fields(record)
+    }
+
+
+PARAMETER_COLUMNS, METRIC_COLUMNS = _described(Difficulty), _described(Metrics)
 
 
 def _answer(name: str, kind: str, meaning: str) -> dict[str, Column]:

@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from invaders.game import field as f
 from invaders.game import rules
+from invaders.game.arrays import Ints, Records
 from invaders.game.chance import roll, scramble
 from invaders.game.game import log_tick
-from invaders.game.jit import Ints, Records, compiled, inlined, record_dtype, threadable
+from invaders.game.jit import compiled, inlined, record_dtype, threadable
 from invaders.game.state import GONE, State
 from invaders.game.wave import (
     column_x,

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from invaders.game import METRICS, BadInput, Difficulty, Game, Metrics, Trace
+from invaders.game.arrays import Ints, Records
 from invaders.game.chance import check_seed
 from invaders.game.errors import unknown
-from invaders.game.jit import Ints, Records
 from invaders.game.state import blank_states, metric_rows
 from invaders.personas import bots
 

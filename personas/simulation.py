@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from invaders.game import METRICS, PARAMETERS, BadInput, Difficulty, Metrics
+from invaders.game.arrays import Ints
 from invaders.game.chance import SEEDS, check_seed
-from invaders.game.jit import Ints
+from invaders.game.difficulty import SWITCHES
 from invaders.personas.persona import Persona
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ def simulate(
     table = pd.DataFrame(
         np.column_stack([parameters, seeds, finals]), columns=[*PARAMETERS, "seed", *METRICS]
     )
-    return table.astype({"regen_blockers": bool}).assign(liked=verdicts(persona, finals))
+    return table.astype(dict.fromkeys(SWITCHES, bool)).assign(liked=verdicts(persona, finals))
 
 
 def verdicts(persona: Persona, finals: Ints) -> np.ndarray[tuple[int, ...], np.dtype[np.bool_]]:

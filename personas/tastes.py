@@ -1,14 +1,17 @@
 """Families of taste for simulated players. A family draws its thresholds, and gives a taste.
 
-Each taste combines its conditions with `&`, so it also judges a `Metrics` that holds arrays.
+Each taste combines its conditions with `&`, so it also judges `MetricArrays`.
 """
 
 from collections.abc import Callable
 
+import numpy as np
 from numpy.random import Generator
 
-from invaders.personas.persona import Taste
+from invaders.game import MetricArrays, Metrics
+from invaders.game.arrays import Bools
 
+Taste = Callable[[Metrics | MetricArrays], bool | np.bool_ | Bools]
 Family = Callable[[Generator], Taste]
 
 

@@ -9,10 +9,10 @@ import pygame
 from invaders.kiosk.app import App
 from invaders.kiosk.cabinet import Cabinet
 from invaders.kiosk.operator import RecentErrors
-from invaders.kiosk.study import make_study
 from invaders.kiosk.window import Window
 from invaders.logs.reader import Reader
 from invaders.logs.verify import first_difference
+from invaders.study.file import make_study
 
 QUICK_DEATH = {
     "players_lives": 1,

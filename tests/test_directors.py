@@ -10,10 +10,10 @@ from invaders.dda import DIRECTORS, SPACES, DirectorError, Played, Visit, make_d
 from invaders.dda.models import model_path, shipped, write_model
 from invaders.dda.spaces import RANGES
 from invaders.game import Difficulty
-from invaders.lab.arena import like_rates, likes_by_game, turns
 from invaders.lab.checker import check_director
-from invaders.lab.newcomers import strangers
-from invaders.lab.site import before_and_after, junk_players
+from invaders.lab.experiments.arena import like_rates, likes_by_game, turns
+from invaders.lab.experiments.newcomers import strangers
+from invaders.lab.experiments.site import before_and_after, junk_players
 from invaders.personas import PERSONAS, Cohort, Player, tastes
 from invaders.personas.players import with_ability
 

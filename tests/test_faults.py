@@ -213,7 +213,7 @@ def test_it_opens_no_network_connection(spawn):
         "    if event in ('socket.connect', 'socket.bind', 'socket.getaddrinfo'):\n"
         "        open('network', 'w').write(event)\n"
         "sys.addaudithook(watch)\n"
-        "from invaders.dda.dqn import Dqn\n"
+        "from invaders.dda.bandit.policy import Dqn\n"
     )
     arguments = "--bot", "safe", "--games", 2, "--fast", "--director", "watchful:Dqn"
     assert spawn("play", *arguments, "--store", "store.sqlite").wait(120) == 0

@@ -17,7 +17,7 @@ from invaders.dda.flow import (
 )
 from invaders.dda.hardness import hardness
 from invaders.dda.models import shipped
-from invaders.lab.flow_toy import TOYS, seek, steady
+from invaders.lab.experiments.flow_toy import TOYS, seek, steady
 from invaders.personas import PERSONAS
 
 

@@ -2,12 +2,22 @@
 
 import ast
 import re
+import subprocess
+import sys
 import tomllib
 
 import pytest
 from conftest import ROOT
 
-ROWS = [["assets"], ["game"], ["personas", "dda", "logs"], ["kiosk", "envs"], ["lab"], ["cli"]]
+ROWS = [
+    ["assets"],
+    ["game"],
+    ["personas", "dda", "logs"],
+    ["study"],
+    ["kiosk", "envs"],
+    ["lab"],
+    ["cli"],
+]
 ROW_OF = {folder: row for row, folders in enumerate(ROWS) for folder in folders}
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -30,6 +40,11 @@ def test_a_folder_imports_only_from_rows_above_its_own(folder):
 def test_only_drawing_and_sound_import_pygame_in_game():
     users = {path.stem for path in (ROOT / "game").glob("*.py") if "pygame" in imports(path)}
     assert users == {"art", "draw", "sound"}
+
+
+def test_studies_and_experiments_need_no_pygame():
+    code = "import sys, invaders.lab.experiments.power, invaders.study.learning as _\n"
+    subprocess.run([sys.executable, "-c", code + "assert 'pygame' not in sys.modules"], check=True)
 
 
 def test_every_package_is_listed_for_the_wheel():

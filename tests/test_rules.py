@@ -8,7 +8,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from invaders.game import LIMITS, METRICS, Difficulty, Game, Input, Metrics
+from invaders.game import LIMITS, METRICS, Difficulty, Game, Input, MetricArrays
 from invaders.game import field as f
 from invaders.game.state import GONE
 from invaders.personas import PERSONAS
@@ -36,7 +36,7 @@ def hold(game, keys, ticks):
 @given(difficulties(), st.integers(0, 2**63 - 1))
 def test_the_books_balance_at_every_tick(difficulty, seed):
     log = Game(difficulty, seed).run(mashing(seed)).metrics
-    m = Metrics(*log.T)
+    m = MetricArrays(log)
     wave = difficulty.nr_enemies_rows * difficulty.nr_enemies_cols
     assert (m.enemies_killed + m.enemies_left == m.enemies_seen).all()
     assert (m.enemies_seen == m.round_reached * wave).all()

@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 
 from invaders.lab import estimate_value
-from invaders.lab.arms import compare_arms, visit_outcomes
-from invaders.lab.significance import marascuilo, permutation_f
+from invaders.lab.stats.arms import compare_arms, visit_outcomes
+from invaders.lab.stats.significance import marascuilo, permutation_f
 
 STUDIES = 400
 

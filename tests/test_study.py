@@ -11,10 +11,10 @@ from soak import stay_flat
 from support import Booth, games, on_disk, sql, visits
 
 from invaders.dda import Visit
-from invaders.kiosk.allocation import arm_of
-from invaders.kiosk.learning import Learner, LearnerKey
-from invaders.kiosk.study import read_study
 from invaders.logs.moods import MOODS
+from invaders.study.allocation import arm_of
+from invaders.study.file import read_study
+from invaders.study.learning import Learner, LearnerKey
 
 EXAMPLE = (ROOT / "examples/adaptive-vs-fixed.toml").read_text()
 TWO_ARMS = """name = "two"

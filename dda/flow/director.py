@@ -4,16 +4,16 @@ import functools
 
 import numpy as np
 
+from invaders.dda.features import finals_of
 from invaders.dda.flow.seeking import FlowSeeker
 from invaders.dda.flow.skills import read_skills, remember
 from invaders.dda.hardness import hardness
-from invaders.dda.measures import finals_of
 from invaders.dda.models import Arrays, shipped
 from invaders.dda.simple import Frozen, only
 from invaders.dda.spaces import Space
 from invaders.dda.visit import Visit
 from invaders.game import METRICS
-from invaders.game.jit import Floats
+from invaders.game.arrays import Floats
 
 _GAMES_READ = 40  # older ones have faded to nothing
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from invaders.game import BadInput
-from invaders.game.jit import Floats
+from invaders.game.arrays import Floats
 
 
 def mine_complexity(

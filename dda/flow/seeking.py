@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from invaders.dda.flow.world import Now
 from invaders.game import BadInput
+from invaders.game.arrays import Floats, Ints
 from invaders.game.errors import unknown
-from invaders.game.jit import Floats, Ints
 
 Rule = Literal["within-reach", "nearest"]
 RULES: tuple[Rule, ...] = ("within-reach", "nearest")

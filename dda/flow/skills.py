@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from invaders.game import Metrics
-from invaders.game.jit import Floats
+from invaders.game import MetricArrays
+from invaders.game.arrays import Floats
 
 MEMORY = 0.85  # each game weighs this much of the one after it
 NAMES = (
@@ -30,7 +30,7 @@ def remember(totals: Floats, finals: Any) -> Floats:
 
 def read_skills(totals: Floats) -> Floats:
     """From fading totals along the last axis: the skills in `NAMES`, all 0 before any game."""
-    m: Any = Metrics(*np.moveaxis(totals, -1, 0))
+    m = MetricArrays(totals)
     games = m.won + m.dead_by_bullet + m.dead_by_invasion
     ratios = (
         (m.enemies_killed, m.shots_fired),

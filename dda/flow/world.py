@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from invaders.game.jit import Floats, Ints
+from invaders.game.arrays import Floats, Ints
 
 GOING, FAILED, ARRIVED = range(3)
 

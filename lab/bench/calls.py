@@ -9,9 +9,9 @@ import numpy as np
 
 from invaders.dda import DIRECTORS, SPACES, Director, Visit, flow
 from invaders.game import Difficulty, Game, Input
-from invaders.lab.arena import enter, turns
 from invaders.lab.bench.timing import Figure, seconds
-from invaders.lab.off_policy import estimate_value
+from invaders.lab.experiments.arena import enter, turns
+from invaders.lab.stats.off_policy import estimate_value
 from invaders.personas import PERSONAS, Player, simulate
 
 
@@ -81,9 +81,9 @@ def frames() -> Iterator[Figure]:
 
     from invaders.game.sound import Speaker
     from invaders.kiosk.controls import Touch
-    from invaders.kiosk.language import load_words
     from invaders.kiosk.playing import Playing
     from invaders.kiosk.screens import Stage
+    from invaders.study.language import load_words
 
     game = Game(
         Difficulty(nr_enemies_rows=6, nr_enemies_cols=12, enemy_shoot_interval=40, players_lives=6),

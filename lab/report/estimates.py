@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import pandas as pd
 
 from invaders.dda import Director, Visit
-from invaders.kiosk.learning import LearnerKey, played_of
-from invaders.lab.arena import enter
-from invaders.lab.off_policy import estimate_value
+from invaders.lab.experiments.arena import enter
+from invaders.lab.stats.off_policy import estimate_value
 from invaders.logs.progress import track
 from invaders.logs.reader import Reader
+from invaders.study.learning import LearnerKey, played_of
 
 MAX_SPACE = 100
 GAMES_PER_DIFFICULTY = 3  # fewer cannot cover a space

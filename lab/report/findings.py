@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from invaders.lab.arms import LEAST_VISITS, OUTCOMES, PRIMARY, Contrast
 from invaders.lab.report.group import Group
 from invaders.lab.result import margin
+from invaders.lab.stats.arms import LEAST_VISITS, OUTCOMES, PRIMARY, Contrast
 from invaders.logs.records import ABANDONED, FALLBACK
 
 

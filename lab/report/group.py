@@ -8,7 +8,7 @@ import pandas as pd
 
 from invaders.game import METRICS
 from invaders.game.field import TICKS_PER_SECOND
-from invaders.lab.arms import Contrast, compare_arms, visit_outcomes
+from invaders.lab.stats.arms import Contrast, compare_arms, visit_outcomes
 from invaders.logs.chunks import DamagedLog
 from invaders.logs.moods import QUADRANT
 from invaders.logs.progress import track

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import pandas as pd
 
 from invaders.game import METRICS, PARAMETERS
-from invaders.lab.arms import OUTCOMES, PRIMARY, Contrast
 from invaders.lab.report import figures
 from invaders.lab.report.estimates import estimates
 from invaders.lab.report.group import LEAST_GAMES, SAME_ANSWERS, TOO_FAST_MS, Group, timelines
+from invaders.lab.stats.arms import OUTCOMES, PRIMARY, Contrast
 from invaders.logs.moods import MOODS, QUADRANTS
 from invaders.logs.reader import Reader
 from invaders.logs.records import ABANDONED, FALLBACK, INTERRUPTED

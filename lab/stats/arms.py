@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from invaders.game.jit import Floats
+from invaders.game.arrays import Floats
 from invaders.logs.records import ABANDONED
 
 LEVEL = 0.05

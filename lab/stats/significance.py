@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from invaders.game.jit import Floats
-from invaders.lab.arms import LEVEL, holm
+from invaders.game.arrays import Floats
+from invaders.lab.stats.arms import LEVEL, holm
 
 PERMUTATIONS = 5000
 

@@ -1,7 +1,6 @@
 """Pre-train the Q-network: first what each taste makes of a log, then the logs to expect."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
 
 import numpy as np
 import torch
@@ -9,12 +8,12 @@ from scipy.cluster.vq import kmeans2
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
+from invaders.dda.bandit.network import LONGEST, STEPS, TASTES, QNetwork
+from invaders.dda.features import log_features
 from invaders.dda.layers import weights_of
-from invaders.dda.measures import measures
 from invaders.dda.models import Arrays
-from invaders.dda.network import LONGEST, STEPS, TASTES, QNetwork
-from invaders.game import METRICS, Metrics
-from invaders.lab.tables import STAGES, Tables
+from invaders.game import METRICS, MetricArrays
+from invaders.lab.training.tables import STAGES, Tables
 from invaders.logs.progress import track
 from invaders.personas import tastes
 
@@ -60,12 +59,12 @@ def _learn_tastes(
     network: QNetwork, finals: np.ndarray, rng: np.random.Generator, steps: int
 ) -> None:
     """Group tastes that like the same games, and teach `judge` each group's share of likes."""
-    logs = torch.from_numpy(measures(finals))
+    logs = torch.from_numpy(log_features(finals))
     network.thresholds = _thresholds(logs)
-    columns: Any = finals.T.copy()
+    columns = MetricArrays(np.asfortranarray(finals))
     families = list(tastes.TRAINING.values())
     drawn = [families[number % len(families)](rng) for number in range(DRAWN_TASTES)]
-    likes = np.array([taste(Metrics(*columns)) for taste in drawn])
+    likes = np.array([taste(columns) for taste in drawn])
     sample = likes[:, :2000].astype(np.float32)
     sketch = np.linalg.svd(sample, full_matrices=False)[2][:96] @ sample.T
     _, group = kmeans2(sketch.T, TASTES, iter=30, minit="++", rng=rng)
@@ -104,7 +103,7 @@ def _loss(network: QNetwork, tables: Tables, rng: np.random.Generator) -> Tensor
     stage = np.abs(practice[..., None] - STAGES).argmin(-1)
     stage = np.where(tables.improving[player], stage, rng.integers(len(STAGES), size=stage.shape))
     is_target = np.arange(length + TARGETS) >= length
-    logs = torch.from_numpy(measures(tables.finals[player, columns, stage, twin ^ is_target]))
+    logs = torch.from_numpy(log_features(tables.finals[player, columns, stage, twin ^ is_target]))
     points = torch.from_numpy(tables.coordinates[tables.places[player, columns]])
 
     rating = torch.from_numpy(tables.ratings[player[:, 0]])

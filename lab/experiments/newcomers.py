@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from invaders.dda.spaces import Space
-from invaders.game.jit import Floats
-from invaders.lab.arena import enter, likes_by_game, race, spread, turns
+from invaders.game.arrays import Floats
+from invaders.lab.experiments.arena import enter, likes_by_game, race, spread, turns
 from invaders.lab.result import Result, with_margin
 from invaders.personas import Cohort, Player, population
 

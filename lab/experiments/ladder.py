@@ -6,7 +6,7 @@ from invaders.dda import flow
 from invaders.dda.flow.skills import read_skills, remember
 from invaders.dda.spaces import RANGES, from_unit
 from invaders.game import METRICS, Difficulty
-from invaders.game.jit import Floats, Ints
+from invaders.game.arrays import Floats, Ints
 from invaders.personas import PERSONAS, Persona
 from invaders.personas.players import with_ability
 from invaders.personas.simulation import draw_seeds

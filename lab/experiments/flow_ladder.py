@@ -13,11 +13,11 @@ from invaders.dda import flow
 from invaders.dda.flow.seeking import RULES, Rule
 from invaders.dda.flow.skills import NAMES
 from invaders.game import Difficulty
-from invaders.game.jit import Floats, Ints
-from invaders.lab.arena import spread
-from invaders.lab.ladder import MAX_GAMES, RUNGS, LadderWorld, build_ladder
+from invaders.game.arrays import Floats, Ints
+from invaders.lab.experiments.arena import spread
+from invaders.lab.experiments.ladder import MAX_GAMES, RUNGS, LadderWorld, build_ladder
 from invaders.lab.result import Result, with_margin
-from invaders.lab.significance import marascuilo, permutation_f
+from invaders.lab.stats.significance import marascuilo, permutation_f
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,8 +8,8 @@ import pandas as pd
 
 from invaders.dda import flow
 from invaders.dda.flow.seeking import RULES, Rule
-from invaders.game.jit import Floats, Ints
-from invaders.lab.arena import spread
+from invaders.game.arrays import Floats, Ints
+from invaders.lab.experiments.arena import spread
 from invaders.lab.result import Result
 
 if TYPE_CHECKING:

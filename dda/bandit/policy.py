@@ -14,14 +14,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from invaders.dda import belief, gaussian
+from invaders.dda import gaussian_process
+from invaders.dda.bandit import belief
+from invaders.dda.bandit.network import QNetwork
+from invaders.dda.features import finals_of, log_features
 from invaders.dda.layers import load_weights, points_of
-from invaders.dda.measures import finals_of, measures
 from invaders.dda.models import Arrays, shipped
-from invaders.dda.network import QNetwork
 from invaders.dda.spaces import Space
 from invaders.dda.visit import Played, Visit
-from invaders.game.jit import Floats
+from invaders.game.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -87,14 +88,14 @@ class Dqn:
         s = self.settings
         player, believed = self._read(visit)
         value = belief.like_rates(believed, self.network(player, self._difficulties).sigmoid_())
-        answers = gaussian.Answers.of(visit, s.error_points)
+        answers = gaussian_process.Answers.of(visit, s.error_points)
         expected = belief.like_rates(believed, self._foresee(player, answers.points))
         seen, anywhere = answers.points / s.error_reach, self._points / s.error_reach
         variance = (s.error_size + s.strange_error * belief.strangeness(believed)) ** 2
         chance = (answers.liked * answers.times + 2 * expected) / (answers.times + 2)
-        error, doubt = gaussian.posterior(
-            variance * gaussian.bell(seen, seen),
-            variance * gaussian.bell(anywhere, seen),
+        error, doubt = gaussian_process.posterior(
+            variance * gaussian_process.bell(seen, seen),
+            variance * gaussian_process.bell(anywhere, seen),
             variance,
             answers.liked - expected,
             (chance * (1 - chance) + 0.05) / answers.times,
@@ -106,10 +107,10 @@ class Dqn:
 
     def _read(self, visit: Visit) -> tuple[Tensor, Tensor]:
         """How the player plays, and the belief about the player's taste."""
-        s, recent = self.settings, visit.games[-gaussian.MAX_GAMES :]
+        s, recent = self.settings, visit.games[-gaussian_process.MAX_GAMES :]
         whole = [game for game in recent if not game.abandoned]
         left = [game for game in recent if game.abandoned]
-        logs = torch.from_numpy(measures(finals_of(whole)))
+        logs = torch.from_numpy(log_features(finals_of(whole)))
         count, rating = torch.tensor([len(whole)]), torch.tensor([visit.rating])
         player = self.network.player(_points(whole)[None], logs[None], count, rating)
         # Leaving cuts a log short, so that reward is about the game as it would have gone.

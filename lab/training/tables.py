@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from invaders.dda import SPACES, Visit
 from invaders.dda.spaces import coordinates
 from invaders.game import METRICS, Difficulty
-from invaders.game.jit import Ints
+from invaders.game.arrays import Ints
 from invaders.logs.progress import track
 from invaders.personas import Cohort, Player, population
 from invaders.personas.simulation import draw_seeds

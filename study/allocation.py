@@ -4,8 +4,8 @@ import json
 
 import numpy as np
 
-from invaders.kiosk.study import Study
 from invaders.logs.store import text_id
+from invaders.study.file import Study
 
 PER_BLOCK = 2  # visits of each arm
 

@@ -10,7 +10,7 @@ A belief is a chance for each of these hypotheses, in one flat vector:
 import torch
 from torch import Tensor
 
-from invaders.dda.network import FACTS, TASTES
+from invaders.dda.bandit.network import FACTS, TASTES
 
 LITERALS = 2 * FACTS + 1  # each fact, its opposite, and one that always holds
 

@@ -8,12 +8,12 @@ import pandas as pd
 from statsmodels.stats.power import NormalIndPower
 
 from invaders.game import BadInput
-from invaders.kiosk.rehearsal import ANSWERS
-from invaders.kiosk.study import Arm, Study
-from invaders.lab.arena import one_thread, spread, turns
-from invaders.lab.arms import LEAST_VISITS, LEVEL, PRIMARY, Contrast, compare_arms
+from invaders.lab.experiments.arena import one_thread, spread, turns
 from invaders.lab.result import Result
+from invaders.lab.stats.arms import LEAST_VISITS, LEVEL, PRIMARY, Contrast, compare_arms
 from invaders.personas import Cohort, population
+from invaders.study.file import Arm, Study
+from invaders.study.questions import ANSWERS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

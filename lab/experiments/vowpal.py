@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from invaders.dda import Visit, make_director
-from invaders.dda.measures import finals_of, measures
+from invaders.dda.features import finals_of, log_features
 from invaders.dda.spaces import Space, coordinates
 from invaders.game import Difficulty
+from invaders.game.arrays import Floats
 from invaders.game.errors import import_extra
-from invaders.game.jit import Floats
-from invaders.lab.arena import turns
+from invaders.lab.experiments.arena import turns
 from invaders.personas import Cohort, population
 
 # The best of five settings on the tuning cohort.
@@ -86,7 +86,9 @@ def _context(visit: Visit) -> str:
     """The visit's logs and difficulties on average, and the same weighted by the answers."""
     line = f"shared |s skill{visit.rating}"
     if games := visit.games:
-        played = np.hstack([measures(finals_of(games)), coordinates([g.difficulty for g in games])])
+        played = np.hstack(
+            [log_features(finals_of(games)), coordinates([g.difficulty for g in games])]
+        )
         rewards = np.array([game.reward or 0 for game in games])
         line += f" r:{rewards.sum() / (len(games) + 1):.3f} {_features('m', played.mean(0))}"
         line += f" {_features('w', rewards @ played / (len(games) + 1))}"

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from invaders.dda.visit import Played
-from invaders.game import METRICS, Metrics
-from invaders.game.jit import Ints
+from invaders.game import METRICS, MetricArrays
+from invaders.game.arrays import Ints
 
-MEASURES = 20
+LOG_FEATURES = 20
 FAR_OUT = 6  # games far outside anything trained on count as merely extreme
 
 
@@ -18,12 +18,12 @@ def finals_of(games: Sequence[Played]) -> Ints:
     return np.array([game.metrics.values() for game in games], np.int64).reshape(-1, len(METRICS))
 
 
-def measures(finals: NDArray[Any]) -> NDArray[np.float32]:
+def log_features(finals: NDArray[Any]) -> NDArray[np.float32]:
     """Final metrics along the last axis, as totals and rates of about unit size.
 
     Key counts are left out: people work the keys quite unlike bots, whatever their skill.
     """
-    m: Any = Metrics(*np.moveaxis(finals.astype(np.float32), -1, 0))
+    m = MetricArrays(finals.astype(np.float32))
     minutes = np.maximum(m.time_elapsed / 60_000, 0.02)
     columns = (
         np.log(minutes) * 2,

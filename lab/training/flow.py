@@ -10,7 +10,7 @@ from invaders.dda.hardness import hardness
 from invaders.dda.models import Arrays
 from invaders.dda.visit import RATINGS
 from invaders.game import METRICS
-from invaders.lab.tables import Tables
+from invaders.lab.training.tables import Tables
 
 RUNGS = 20
 RHOS = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9)

@@ -6,7 +6,7 @@ from pathlib import Path
 from invaders.assets import ASSETS
 from invaders.game import BadInput
 from invaders.game.errors import unknown
-from invaders.kiosk.toml_file import read_toml
+from invaders.study.toml_file import read_toml
 
 Words = dict[str, str]
 

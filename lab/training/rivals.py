@@ -13,12 +13,12 @@ from invaders.dda.hardness import quadratic_terms
 from invaders.dda.layers import weights_of
 from invaders.dda.models import Arrays
 from invaders.dda.spaces import Space
-from invaders.game import METRICS, Metrics
-from invaders.game.jit import Ints
-from invaders.lab.arena import likes_by_game, one_thread, spread
-from invaders.lab.newcomers import strangers
-from invaders.lab.tables import GRID, Tables
-from invaders.lab.train_dqn import descend
+from invaders.game import METRICS, MetricArrays
+from invaders.game.arrays import Ints
+from invaders.lab.experiments.arena import likes_by_game, one_thread, spread
+from invaders.lab.experiments.newcomers import strangers
+from invaders.lab.training.bandit import descend
+from invaders.lab.training.tables import GRID, Tables
 from invaders.personas import Cohort, Player, population, tastes
 
 Pretrained = Callable[[Space, int, Arrays], Policy]
@@ -68,12 +68,12 @@ def _like_tables(
         GRID
     )
     families = list(tastes.TRAINING.values())
-    games: Any = np.moveaxis(tables.finals[players, columns], -1, 1)
-    liked = [families[rng.integers(len(families))](rng)(Metrics(*each)) for each in games]
+    games = tables.finals[players, columns]
+    liked = [families[rng.integers(len(families))](rng)(MetricArrays(each)) for each in games]
     return (
         torch.from_numpy(tables.coordinates[tables.places[players, columns]]),
         tables.ratings[players[:, 0]],
-        torch.from_numpy(np.mean(liked, (2, 3), np.float32)),
+        torch.from_numpy(np.array(liked).mean((2, 3), np.float32)),
     )
 
 

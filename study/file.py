@@ -22,8 +22,8 @@ from invaders.dda.director import check_director_name, policy_class
 from invaders.dda.spaces import Space, named_space
 from invaders.game import BadInput
 from invaders.game.errors import unknown
-from invaders.kiosk.language import Words, check_notice, is_file_name, load_words
-from invaders.kiosk.toml_file import read_toml
+from invaders.study.language import Words, check_notice, is_file_name, load_words
+from invaders.study.toml_file import read_toml
 
 MAX_ARMS = 8
 

@@ -9,14 +9,14 @@ it never met can be built.
 import torch
 from torch import Tensor, nn
 
+from invaders.dda.features import LOG_FEATURES
 from invaders.dda.layers import mlp
-from invaders.dda.measures import MEASURES
 from invaders.dda.spaces import AXES
 from invaders.dda.visit import RATINGS
 
 TASTES = 192
 STEPS = 5  # thresholds per measure
-FACTS = STEPS * MEASURES
+FACTS = STEPS * LOG_FEATURES
 SHARPNESS = 12.0
 RECENCY = 0.7  # each game weighs this much of the one after it
 LONGEST = 48  # games in training; a longer visit looks like one this long
@@ -29,10 +29,10 @@ class QNetwork(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.register_buffer("thresholds", torch.zeros(MEASURES, STEPS))
+        self.register_buffer("thresholds", torch.zeros(LOG_FEATURES, STEPS))
         self.register_buffer("taste_shares", torch.zeros(TASTES))
-        self.judge = mlp(MEASURES + FACTS, 192, 192, TASTES)
-        self.read_game = mlp(MEASURES + AXES, 160, 160, GAME)
+        self.judge = mlp(LOG_FEATURES + FACTS, 192, 192, TASTES)
+        self.read_game = mlp(LOG_FEATURES + AXES, 160, 160, GAME)
         self.read_visit = mlp(2 * GAME + RATINGS + 1, PLAYER, PLAYER, 2 * JOINT)
         self.read_difficulty = mlp(AXES, 160, 160, 2 * JOINT)
         self.heads = nn.Sequential(nn.SiLU(), mlp(JOINT, HIDDEN, TASTES + FACTS))

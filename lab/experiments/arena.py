@@ -11,8 +11,8 @@ from invaders.dda import Choice, Director, Played, Visit, make_director
 from invaders.dda.director import check_director_name, policy_class
 from invaders.dda.spaces import Space
 from invaders.game import Difficulty
+from invaders.game.arrays import Floats
 from invaders.game.errors import import_extra
-from invaders.game.jit import Floats
 from invaders.logs.progress import track
 from invaders.personas import Player
 from invaders.personas.simulation import count_jobs, draw_seeds, verdicts
@@ -33,7 +33,9 @@ class Turn(NamedTuple):
 
 def enter(name: str, space: Space, seed: int) -> Director:
     """`make_director`, with the rival that only benchmarks use."""
-    director = make_director("invaders.lab.vowpal:Vowpal" if name == VOWPAL else name, space, seed)
+    director = make_director(
+        "invaders.lab.experiments.vowpal:Vowpal" if name == VOWPAL else name, space, seed
+    )
     one_thread()
     return director
 

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from invaders.dda.spaces import Space
-from invaders.game.jit import Floats
-from invaders.lab.arena import enter, like_rates, spread, turns
-from invaders.lab.landscape import varied
+from invaders.game.arrays import Floats
+from invaders.lab.experiments.arena import enter, like_rates, spread, turns
+from invaders.lab.experiments.landscape import varied
 from invaders.lab.result import Result, with_margin
 from invaders.personas import Cohort, Player, population, tastes
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from invaders.dda.spaces import Space
-from invaders.game.jit import Floats
-from invaders.lab.arena import enter, likes_by_game, spread, turns
-from invaders.lab.newcomers import strangers
+from invaders.game.arrays import Floats
+from invaders.lab.experiments.arena import enter, likes_by_game, spread, turns
+from invaders.lab.experiments.newcomers import strangers
 from invaders.lab.result import Result, with_margin
 from invaders.personas import Cohort, Player, tastes
 

@@ -10,10 +10,10 @@ from invaders.dda.flow.director import FlowDirector
 from invaders.dda.models import Arrays, model_path, write_model
 from invaders.dda.simple import Staircase
 from invaders.game.errors import unknown
-from invaders.lab import train_rivals as rivals
-from invaders.lab.tables import simulate_tables
-from invaders.lab.train_dqn import train_network
-from invaders.lab.train_flow import flow_models
+from invaders.lab.training import rivals
+from invaders.lab.training.bandit import train_network
+from invaders.lab.training.flow import flow_models
+from invaders.lab.training.tables import simulate_tables
 from invaders.personas.simulation import count_jobs
 
 MODELS = ("dqn", "gp", "staircase", "flow")

@@ -14,11 +14,11 @@ from typing import Self
 
 from invaders.dda import DIRECTORS, Played, Visit
 from invaders.game import BadInput
-from invaders.kiosk.study import Arm
 from invaders.logs.progress import track
 from invaders.logs.reader import Reader, Row, difficulty_of, metrics_of
 from invaders.logs.records import ABANDONED, SavedModel
 from invaders.logs.store import Store, text_id
+from invaders.study.file import Arm
 
 STORE_PATIENCE = 0.2  # seconds; what cannot be read or saved now is done the next time
 

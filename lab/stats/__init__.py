@@ -1,0 +1,1 @@
+"""Statistics: arm against arm, off-policy estimates, and tests of significance."""
