@@ -89,17 +89,13 @@ def games(
 
     Example: invaders games --player human --since 2027-01-01
     """
-    from invaders.logs.columns import GAMES
-    from invaders.logs.reader import Reader
+    from invaders.logs.reader import Reader, typed
 
     selection = o.selection(study, player, since, until)
     with Reader(o.store_path(store)) as reader:
         rows = collections.deque(reader.games(selection), limit)
     if as_json:
-        named = (dict(zip(GAMES, row, strict=True)) for row in rows)
-        return say(
-            True, [row | {"regen_blockers": bool(row["regen_blockers"])} for row in named], ""
-        )
+        return say(True, [typed(row) for row in rows], "")
     lines = (
         [
             row["id"][:12],

@@ -16,7 +16,7 @@ from invaders.logs.records import VisitRecord
 from invaders.logs.store import Store, text_id
 from invaders.study import allocation
 from invaders.study.file import Study
-from invaders.study.learning import STORE_PATIENCE, LearnerKey
+from invaders.study.learning import STORE_TIMEOUT, LearnerKey
 
 
 class Cabinet:
@@ -38,7 +38,7 @@ class Cabinet:
         self._draw: int | None = None
         # A store that is only locked or out of reach for now must not keep people from playing.
         with contextlib.suppress(sqlite3.OperationalError, OSError):
-            check_writable_as_store(store, STORE_PATIENCE)
+            check_writable_as_store(store, STORE_TIMEOUT)
         self._find_place_in_sequence()
 
     def open(self) -> None:
@@ -53,7 +53,7 @@ class Cabinet:
         if self.unattended:
             store.save_settings(self._settings)
         for director in self.directors:
-            store.save_learner(director.key.to_json())
+            store.save_learner(director.key.id, director.key.to_json())
 
     def close(self) -> bool:
         """Returns whether everything was written."""
@@ -90,7 +90,7 @@ class Cabinet:
         for path in (spare_of(self.store), self.store):
             with (
                 contextlib.suppress(sqlite3.OperationalError, OSError, BadInput),
-                Reader(path, STORE_PATIENCE) as reader,
+                Reader(path, STORE_TIMEOUT) as reader,
             ):
                 self._draw = max(self._draw or 0, reader.next_arm_draw(self._sequence))
         return self._draw or 0

@@ -22,7 +22,7 @@ from invaders.logs.reader import Reader
 from invaders.logs.recorder import Recorder
 from invaders.logs.records import HUMAN, INTERRUPTED
 from invaders.logs.selection import Selection
-from invaders.study.learning import STORE_PATIENCE
+from invaders.study.learning import STORE_TIMEOUT
 
 OPEN_FOR = 60 * SECOND
 
@@ -79,7 +79,7 @@ class Status(Screen):
         today = Selection(player=HUMAN, since=date.today(), until=date.today())
         with (
             contextlib.suppress(sqlite3.Error, OSError, BadInput),
-            Reader(recorder.path, STORE_PATIENCE) as reader,
+            Reader(recorder.path, STORE_TIMEOUT) as reader,
         ):
             games = reader.games(today).fetchall()
             answered = [

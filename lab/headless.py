@@ -55,7 +55,7 @@ def store_games(
             shares = [batch[start::workers] for start in range(workers)]
             logged = parallel(joblib.delayed(_log_games)(share) for share in shares)
             with store.transaction():
-                store.save_learner(key.to_json())
+                store.save_learner(key.id, key.to_json())
                 for number, game in enumerate(batch):
                     if game.record.number == 1:
                         _save_arrival(store, game)

@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from invaders.game import METRICS, BadInput, Trace
 
 MAX_TICKS = 2**14
-_TICK_BYTES = 1 + 4 * len(METRICS)
 
 
 class Chunk(NamedTuple):
     ticks_before: int
     data: bytes
+    metric_count: int  # it holds the first so many of `METRICS`: all that existed at the time
 
 
 class DamagedLog(BadInput):
@@ -31,17 +31,21 @@ def pack(trace: Trace, ticks_before: int = 0) -> list[Chunk]:
         part = trace.cut(first, first + MAX_TICKS)
         raw = part.inputs.tobytes() + _changes(part.metrics).astype("<i4", copy=False).tobytes()
         data = zstandard.ZstdCompressor(level=3, write_checksum=True).compress(raw)
-        chunks.append(Chunk(ticks_before + first, data))
+        chunks.append(Chunk(ticks_before + first, data, trace.metrics.shape[1]))
     return chunks
 
 
 def unpack(chunk: Chunk) -> Trace:
+    """The trace has a column for each metric that was logged."""
+    tick_bytes = 1 + 4 * chunk.metric_count
     try:
-        if not 0 < zstandard.frame_content_size(chunk.data) <= MAX_TICKS * _TICK_BYTES:
+        if not 0 < chunk.metric_count <= len(METRICS):
+            raise ValueError("unknown metrics")
+        if not 0 < zstandard.frame_content_size(chunk.data) <= MAX_TICKS * tick_bytes:
             raise ValueError("wrong size")
         raw = zstandard.decompress(chunk.data)
-        ticks = len(raw) // _TICK_BYTES
-        changes = np.frombuffer(raw, "<i4", offset=ticks).reshape(len(METRICS), ticks)
+        ticks = len(raw) // tick_bytes
+        changes = np.frombuffer(raw, "<i4", offset=ticks).reshape(chunk.metric_count, ticks)
     except (zstandard.ZstdError, ValueError):
         raise DamagedLog(f"the log is unreadable from tick {chunk.ticks_before + 1}") from None
     return Trace(np.frombuffer(raw, np.uint8, ticks), changes.cumsum(1, np.int32).T)

@@ -3,7 +3,8 @@
 from dataclasses import fields
 from typing import NamedTuple
 
-from invaders.game import Difficulty, Metrics
+from invaders.game import METRICS, Difficulty, Metrics
+from invaders.logs.migrations import FORMAT_1_METRICS
 
 
 class Column(NamedTuple):
@@ -34,6 +35,12 @@ def _described(record: type[Difficulty | Metrics]) -> dict[str, Column]:
 
 
 PARAMETER_COLUMNS, METRIC_COLUMNS = _described(Difficulty), _described(Metrics)
+METRIC_COLUMNS |= {
+    name: METRIC_COLUMNS[name]._replace(missing="the game was stored before this metric existed")
+    for name in METRICS[FORMAT_1_METRICS:]
+}
+# The metrics that flag how a game ended, each with its `end`.
+ENDINGS = {name: end for name in METRICS if (end := Metrics(**{name: 1}).end)}
 
 
 def _answer(name: str, kind: str, meaning: str) -> dict[str, Column]:
@@ -75,7 +82,7 @@ GAMES = {
     **_answer("mood_after", "text", f"Mood after the game: {_MOODS}"),
     **_answer("thumb", "text", "Thumb after the game: up or down"),
     "reward": Column("real", "What the director was told", "-1 to 1", "no answer, or interrupted"),
-    "end": Column("text", "bullet, invasion, won, abandoned or interrupted"),
+    "end": Column("text", f"{', '.join(ENDINGS.values())}, abandoned or interrupted"),
     "late_ticks": _count("Ticks that began more than a tick late", "ticks"),
     **PARAMETER_COLUMNS,
     **METRIC_COLUMNS,

@@ -4,16 +4,15 @@ import hashlib
 import os
 import sqlite3
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import platformdirs
 
 from invaders.game import BadInput
+from invaders.logs import migrations
 
-FORMAT = 1
-APPLICATION_ID = int.from_bytes(b"IDDA")
-_SCHEMA = Path(__file__).with_name("schema.sql")
 _NOT_A_STORE = (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT)
 
 
@@ -28,12 +27,15 @@ def spare_of(store: Path) -> Path:
 
 
 def open_to_read(path: Path, timeout: float = 30) -> sqlite3.Connection:
+    """One consistent view of the store, in today's format whatever its own."""
     if not path.is_file():
         raise BadInput(f"there is no store at {path}; play a game first, or name one with --store")
-    db = _open_unchanged(path, timeout)
-    if _is_blank(db, path):
-        db.close()
-        raise BadInput(f"{path} is empty, not a store; name another with --store")
+    with _closed_on_error(_open_unchanged(path, timeout)) as db:
+        db.executescript("PRAGMA temp_store = MEMORY; BEGIN")
+        if _is_blank(db, path):
+            raise BadInput(f"{path} is empty, not a store; name another with --store")
+        migrations.view_as_migrated(db)
+        db.execute("PRAGMA query_only = ON")
     return db
 
 
@@ -48,36 +50,43 @@ def check_writable_as_store(path: Path, timeout: float = 30) -> bool:
 
 
 def open_to_write(path: Path, timeout: float = 30) -> sqlite3.Connection:
+    """Makes the store, or brings it to today's format, in one transaction."""
     exists = check_writable_as_store(path, timeout)
     if exists and not os.access(path, os.W_OK):
         # SQLite would leave read-only -wal and -shm files, which outlast the fault.
         raise PermissionError(f"{path} is read-only")
     path.parent.mkdir(parents=True, exist_ok=True)
-    db = _connect(path, "mode=rwc", timeout)
-    try:
+    with _closed_on_error(_connect(path, "mode=rwc", timeout)) as db:
         # FULL syncs each commit, which is what survives a power cut in WAL mode.
-        db.executescript(
-            "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON"
-        )
+        db.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
         if not exists:
-            _create(db, path, timeout)
-    except BaseException:
-        db.close()
-        raise
+            _use_write_ahead_log(db, timeout)
+        if not migrations.is_up_to_date(db):
+            with db:
+                db.execute("BEGIN IMMEDIATE")
+                _is_blank(db, path)  # refuses what a newer program has made of it meanwhile
+                migrations.migrate(db)
+        # Only now, so that a step can rebuild a table without deleting what refers to it.
+        db.execute("PRAGMA foreign_keys = ON")
     return db
 
 
-def _create(db: sqlite3.Connection, path: Path, timeout: float) -> None:
-    script = (
-        f"PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {_SCHEMA.read_text('utf-8')}"
-        f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; COMMIT"
-    )
+@contextmanager
+def _closed_on_error(db: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
+    try:
+        yield db
+    except BaseException:
+        db.close()
+        raise
+
+
+def _use_write_ahead_log(db: sqlite3.Connection, timeout: float) -> None:
     deadline = time.monotonic() + timeout
-    while _is_blank(db, path):
+    while True:
         try:
-            db.executescript(script)
-        except sqlite3.OperationalError:  # another process may be making it at this moment
-            db.rollback()
+            db.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError:  # another process may be making the store at this moment
             if time.monotonic() > deadline:
                 raise
             time.sleep(0.02)
@@ -90,9 +99,7 @@ def _open_unchanged(path: Path, timeout: float) -> sqlite3.Connection:
         mode = "mode=rw"  # only this mode removes its -wal and -shm files again
     else:
         mode = "immutable=1"
-    db = _connect(path, mode, timeout)
-    db.execute("PRAGMA query_only = ON")
-    return db
+    return _connect(path, mode, timeout)
 
 
 def _connect(path: Path, mode: str, timeout: float) -> sqlite3.Connection:
@@ -110,15 +117,13 @@ def _is_blank(db: sqlite3.Connection, path: Path) -> bool:
             " FROM pragma_application_id, pragma_user_version"
         ).fetchone()
     except sqlite3.DatabaseError as error:
-        db.close()
         if error.sqlite_errorcode not in _NOT_A_STORE:
             raise
         raise BadInput(f"{path} is not a store ({error}); name another file") from None
     if (application, version, tables) == (0, 0, 0):
         return True
-    if application != APPLICATION_ID or version > FORMAT:
-        db.close()
-        if application != APPLICATION_ID:
-            raise BadInput(f"{path} is not a store, but another program's; name another file")
-        raise BadInput(f"{path} is from a newer version (format {version}); upgrade invaders-dda")
+    if application != migrations.APPLICATION_ID:
+        raise BadInput(f"{path} is not a store, but another program's; name another file")
+    if newer := migrations.newer_part(db):
+        raise BadInput(f"{path} is from a newer version ({newer}); upgrade invaders-dda")
     return False

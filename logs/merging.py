@@ -11,7 +11,7 @@ from invaders.logs.database import open_to_read, spare_of
 from invaders.logs.forgetting import erase, scrub
 from invaders.logs.progress import track
 from invaders.logs.reader import Reader
-from invaders.logs.store import Store
+from invaders.logs.store import Store, insert_sql
 
 
 class Merged(NamedTuple):
@@ -61,14 +61,13 @@ def _is_store(spare: Path) -> bool:
 def _copy(reader: Reader, db: sqlite3.Connection) -> tuple[int, int]:
     source = reader.db
     _insert(db, "settings", source.execute("SELECT * FROM settings"))
-    _insert(db, "learners (id, json)", source.execute("SELECT id, json FROM learners"))
-    db.executemany(
-        _keep_more_complete(db, "visits", "revision"), source.execute("SELECT * FROM visits")
-    )
+    _insert(db, "learners", source.execute("SELECT id, json FROM learners"))
+    visits = source.execute("SELECT * FROM visits")
+    db.executemany(_keep_more_complete("visits", visits, "revision"), visits)
     _insert(db, "answers", source.execute("SELECT * FROM answers"))
     added = completed = 0
-    offer = _keep_more_complete(db, "games", "game_ticks", "revision")
     games = source.execute("SELECT * FROM games")
+    offer = _keep_more_complete("games", games, "game_ticks", "revision")
     for game in track(games, f"Merging {reader.path.name}", reader.totals()[0]):
         if db.execute(offer, game).rowcount or _mends(db, source, game):
             had = db.execute("DELETE FROM chunks WHERE game = ?", (game["id"],)).rowcount
@@ -82,7 +81,7 @@ def _copy(reader: Reader, db: sqlite3.Connection) -> tuple[int, int]:
 def _mends(db: sqlite3.Connection, source: sqlite3.Connection, game: sqlite3.Row) -> bool:
     """Whether the two hold the same copy of a game, but only the source's log can be read."""
     query = (
-        "SELECT ticks_before, data FROM chunks JOIN games ON id = game"
+        f"SELECT {', '.join(Chunk._fields)} FROM chunks JOIN games ON id = game"
         " WHERE id = ? AND revision = ? ORDER BY 1"
     )
     ours, theirs = (
@@ -102,16 +101,19 @@ def _readable(chunks: list[Chunk]) -> bool:
 
 
 def _insert(db: sqlite3.Connection, table: str, rows: sqlite3.Cursor) -> None:
-    places = ", ".join("?" * len(rows.description))
-    db.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({places})", rows)
+    db.executemany(insert_sql(table, _names(rows), "OR IGNORE"), rows)
 
 
-def _keep_more_complete(db: sqlite3.Connection, table: str, *completeness: str) -> str:
-    """SQL that takes a row unless the copy in `db` is at least as great in these columns."""
-    names = [column["name"] for column in db.execute(f"PRAGMA table_info({table})")]
+def _keep_more_complete(table: str, rows: sqlite3.Cursor, *completeness: str) -> str:
+    """SQL that takes one of `rows` unless the target's copy is as great in these columns."""
+    names = _names(rows)
     updates = ", ".join(f"[{name}] = excluded.[{name}]" for name in names if name != "id")
     theirs = ", ".join(f"excluded.{name}" for name in completeness)
     return (
-        f"INSERT INTO {table} VALUES ({', '.join('?' * len(names))})"
+        f"{insert_sql(table, names)}"
         f" ON CONFLICT (id) DO UPDATE SET {updates} WHERE ({theirs}) > ({', '.join(completeness)})"
     )
+
+
+def _names(rows: sqlite3.Cursor) -> list[str]:
+    return [column[0] for column in rows.description]

@@ -1,15 +1,17 @@
 """Reading a store. This never creates or changes one."""
 
+import contextlib
 import sqlite3
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from invaders.game import METRICS, PARAMETERS, BadInput, Difficulty, Metrics, Trace
+from invaders.game import METRICS, PARAMETERS, BadInput, Difficulty, Game, Metrics, Trace
 from invaders.logs import columns
-from invaders.logs.chunks import Chunk, unpack
+from invaders.logs.chunks import Chunk, DamagedLog, unpack
 from invaders.logs.database import open_to_read
 from invaders.logs.records import SavedModel
 from invaders.logs.selection import EVERYTHING, Selection
@@ -30,8 +32,12 @@ def difficulty_of(row: Row) -> Difficulty:
     return Difficulty(*(row[name] for name in PARAMETERS))
 
 
-def metrics_of(row: Row) -> Metrics:
-    return Metrics(*(row[name] for name in METRICS))
+def typed(game: sqlite3.Row) -> dict[str, Any]:
+    """A row of `games`, with the booleans that SQLite keeps as numbers."""
+    return {
+        name: bool(value) if column.kind == "boolean" and value is not None else value
+        for (name, column), value in zip(columns.GAMES.items(), game, strict=True)
+    }
 
 
 def _query(table: str, source: str, answers: dict[str, tuple[str, str]]) -> str:
@@ -63,7 +69,6 @@ class Reader:
     def __init__(self, path: Path, timeout: float = 30) -> None:
         self.path = path
         self.db = open_to_read(path, timeout)
-        self.db.execute("BEGIN")
 
     def __enter__(self) -> Self:
         return self
@@ -109,15 +114,27 @@ class Reader:
         return found[-1]
 
     def chunks(self, game: str) -> Iterator[Chunk]:
-        query = "SELECT ticks_before, data FROM chunks WHERE game = ? ORDER BY ticks_before"
+        query = (
+            f"SELECT {', '.join(Chunk._fields)} FROM chunks WHERE game = ? ORDER BY ticks_before"
+        )
         return (Chunk(*row) for row in self.db.execute(query, (game,)))
 
     def trace(self, game: str) -> Trace:
-        """A game's whole log."""
+        """A game's whole log, with the metrics that existed when it was played."""
         parts = [unpack(chunk) for chunk in self.chunks(game)] or [Trace.empty(0)]
         if len(parts) == 1:
             return parts[0]
         return Trace(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
+
+    def metrics(self, row: Row) -> Metrics:
+        """A game's final metrics. Those that are newer than the game come from a replay."""
+        logged = {name: int(row[name]) for name in METRICS if row[name] is not None}
+        if len(logged) < len(METRICS):
+            with contextlib.suppress(DamagedLog):  # then they stay 0; `replay --verify` names it
+                game = Game(difficulty_of(row), row["seed"])
+                game.run(self.trace(row["id"]).inputs)
+                return replace(game.metrics, **logged)
+        return Metrics(**logged)
 
     def learners(self) -> dict[str, str]:
         """For each visit that had a director: the JSON that describes it and its space."""

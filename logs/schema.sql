@@ -1,4 +1,5 @@
--- Format 1. A change here needs a new format number, and a tested migration from each older one.
+-- Format 1, which never changes. migrations.py has what came later, and gives `games` a column
+-- for each parameter and metric.
 
 CREATE TABLE visits (
     id TEXT PRIMARY KEY,
@@ -20,7 +21,7 @@ CREATE INDEX visits_by_draw ON visits (arm_sequence, arm_draw) WHERE arm_sequenc
 
 CREATE TABLE answers (
     visit TEXT NOT NULL REFERENCES visits ON DELETE CASCADE,
-    question TEXT NOT NULL,  -- skill, mood or thumb
+    question TEXT NOT NULL,  -- `stored_as` of its description
     after_game INTEGER NOT NULL,  -- 0 before the first
     value TEXT NOT NULL,
     ms INTEGER,  -- these four are empty for a headless bot
@@ -44,41 +45,7 @@ CREATE TABLE games (
     reward REAL,
     "end" TEXT NOT NULL,
     late_ticks INTEGER NOT NULL,
-    settled INTEGER,  -- as `position`, from when the reward is final and may be learnt from
-
-    nr_enemies_rows INTEGER NOT NULL,
-    nr_enemies_cols INTEGER NOT NULL,
-    dual_bullets_after INTEGER NOT NULL,
-    enemy_shoot_interval INTEGER NOT NULL,
-    enemy_movement_speed_x INTEGER NOT NULL,
-    enemy_movement_speed_y INTEGER NOT NULL,
-    enemy_starting_height INTEGER NOT NULL,
-    enemy_bullet_speed INTEGER NOT NULL,
-    regen_blockers INTEGER NOT NULL,
-    enemy_move_interval INTEGER NOT NULL,
-    players_lives INTEGER NOT NULL,
-    rounds_to_win INTEGER NOT NULL,
-
-    game_ticks INTEGER NOT NULL,
-    time_elapsed INTEGER NOT NULL,
-    ticks_behind_cover INTEGER NOT NULL,
-    n_keys INTEGER NOT NULL,
-    n_keys_up INTEGER NOT NULL,
-    enemy_bullets_killed INTEGER NOT NULL,
-    enemies_killed INTEGER NOT NULL,
-    n_mysteries_killed INTEGER NOT NULL,
-    enemies_seen INTEGER NOT NULL,
-    enemies_left INTEGER NOT NULL,
-    enemies_shots_fired INTEGER NOT NULL,
-    score INTEGER NOT NULL,
-    round_reached INTEGER NOT NULL,
-    dead_by_bullet INTEGER NOT NULL,
-    dead_by_invasion INTEGER NOT NULL,
-    lives_left INTEGER NOT NULL,
-    distance_between_aliens_and_player INTEGER NOT NULL,
-    shots_fired INTEGER NOT NULL,
-    lives_lost INTEGER NOT NULL,
-    won INTEGER NOT NULL
+    settled INTEGER  -- as `position`, from when the reward is final and may be learnt from
 ) STRICT;
 CREATE INDEX games_in_order ON games (position);
 CREATE INDEX games_as_settled ON games (settled) WHERE settled IS NOT NULL;

@@ -43,10 +43,8 @@ class Store:
     def save_settings(self, json: str) -> None:
         self.db.execute("INSERT OR IGNORE INTO settings VALUES (?, ?)", (text_id(json), json))
 
-    def save_learner(self, json: str) -> None:
-        self.db.execute(
-            "INSERT OR IGNORE INTO learners (id, json) VALUES (?, ?)", (text_id(json), json)
-        )
+    def save_learner(self, learner: str, json: str) -> None:
+        self.db.execute("INSERT OR IGNORE INTO learners (id, json) VALUES (?, ?)", (learner, json))
 
     def save_model(self, learner: str, saved: SavedModel, forgotten: int) -> None:
         """Keep a model, unless more visits are forgotten than when it read its games."""
@@ -60,11 +58,8 @@ class Store:
         self._upsert("visits", vars(visit))
 
     def save_answer(self, answer: Answer) -> None:
-        self.db.execute(
-            "INSERT OR REPLACE INTO answers"
-            " VALUES (:visit, :question, :after_game, :value, :ms, :first, :moves, :character)",
-            vars(answer),
-        )
+        row = vars(answer)
+        self.db.execute(insert_sql("answers", list(row), "OR REPLACE"), list(row.values()))
 
     def save_game(self, game: GameRecord, chunks: Sequence[Chunk]) -> None:
         """Write a game with its whole log, in place of any part that was written before."""
@@ -93,10 +88,17 @@ class Store:
         self._upsert("games", row)
 
     def _add_chunks(self, game: str, chunks: Sequence[Chunk]) -> None:
-        self.db.executemany("INSERT INTO chunks VALUES (?, ?, ?)", [(game, *c) for c in chunks])
+        rows = [(game, *chunk) for chunk in chunks]
+        self.db.executemany(insert_sql("chunks", ["game", *Chunk._fields]), rows)
 
     def _upsert(self, table: str, row: dict[str, Any]) -> None:
         self.db.execute(_upsert_sql(table, tuple(row)), (_microseconds(), *row.values()))
+
+
+def insert_sql(table: str, columns: Sequence[str], on_conflict: str = "") -> str:
+    """By name, since the order of a store's columns depends on its history."""
+    names, places = ", ".join(f"[{name}]" for name in columns), ", ".join("?" * len(columns))
+    return f"INSERT {on_conflict} INTO {table} ({names}) VALUES ({places})"
 
 
 def _microseconds() -> int:

@@ -42,7 +42,7 @@ def batches(reader: Reader, table: str, selection: Selection) -> Iterator[Any]:
 
 def _tick_batches(reader: Reader, selection: Selection) -> Iterator[Any]:
     games: list[str] = []
-    parts: list[np.ndarray] = []
+    parts: list[np.ndarray] = []  # each is (column, tick)
     rows = 0
     for row in track(reader.games(selection), "Reading ticks", reader.totals(selection)[0]):
         for chunk in reader.chunks(row["id"]):
@@ -53,27 +53,31 @@ def _tick_batches(reader: Reader, selection: Selection) -> Iterator[Any]:
                     f"game {row['id']}: {error}; forget its visit, or merge a good copy"
                 ) from None
             ticks = chunk.ticks_before + 1 + np.arange(len(inputs), dtype=np.int32)
-            games.append(row["id"])
-            parts.append(np.vstack([ticks, inputs, metrics.T]))
-            rows += len(inputs)
-            if rows >= _TICK_ROWS:
+            part = np.vstack([ticks, inputs, metrics.T])
+            if parts and (rows >= _TICK_ROWS or len(part) != len(parts[0])):
                 yield _tick_batch(games, parts)
                 games, parts, rows = [], [], 0
+            games.append(row["id"])
+            parts.append(part)
+            rows += len(inputs)
     if parts:
         yield _tick_batch(games, parts)
 
 
 def _tick_batch(games: list[str], parts: list[np.ndarray]) -> Any:
+    """The parts logged the same metrics. Any that came later are null."""
     ids = (
         pa.array(games)
         .dictionary_encode()
         .take(np.arange(len(games)).repeat([p.shape[1] for p in parts]))
     )
-    return pa.record_batch([ids, *np.hstack(parts)], schema=schema_of("ticks"))
+    logged, schema = [ids, *np.hstack(parts)], schema_of("ticks")
+    unlogged = [pa.nulls(len(ids), pa.int32())] * (len(schema) - len(logged))
+    return pa.record_batch(logged + unlogged, schema=schema)
 
 
 def frame(reader: Reader, table: str, selection: Selection = EVERYTHING) -> "pd.DataFrame":
-    """Whole numbers that can be missing are `Int64`."""
+    """Whole numbers that can be missing are `Int64`, or `Int32` in `ticks`."""
     import pandas as pd
 
     if table == "ticks" and (ticks := reader.totals(selection)[1]) > MAX_TICKS_IN_MEMORY:
@@ -84,4 +88,6 @@ def frame(reader: Reader, table: str, selection: Selection = EVERYTHING) -> "pd.
     whole = pa.Table.from_batches(batches(reader, table, selection), schema_of(table))
     read: pd.DataFrame = whole.to_pandas()
     nullable = [n for n, c in TABLES[table].items() if c.kind == "integer" and c.missing != "never"]
-    return read.astype(dict.fromkeys(nullable, pd.Int64Dtype()))
+    return read.astype(
+        dict.fromkeys(nullable, pd.Int32Dtype() if table == "ticks" else pd.Int64Dtype())
+    )

@@ -10,7 +10,11 @@ from invaders.logs.records import ABANDONED, INTERRUPTED
 
 
 def first_difference(reader: Reader, row: Row) -> str | None:
-    """Where a replay first departs from the log; None if it never does."""
+    """Where a replay first departs from the log; None if it never does.
+
+    Metrics that are newer than the game were not logged, and are not compared.
+    """
+    logged_metrics = [name for name in METRICS if row[name] is not None]
     try:
         game = Game(difficulty_of(row), row["seed"])
         for chunk in reader.chunks(row["id"]):
@@ -20,7 +24,8 @@ def first_difference(reader: Reader, row: Row) -> str | None:
             logged = unpack(chunk)
             if logged.inputs.max() > ALL_KEYS:
                 return f"tick {played + logged.inputs.argmax() + 1}: the input is not three bits"
-            replayed = game.run(logged.inputs).metrics
+            logged_metrics = list(METRICS[: chunk.metric_count])
+            replayed = game.run(logged.inputs).metrics[:, : chunk.metric_count]
             if not np.array_equal(logged.metrics, replayed):
                 tick, metric = np.argwhere(logged.metrics != replayed)[0]
                 values = logged.metrics[tick, metric], replayed[tick, metric]
@@ -28,7 +33,7 @@ def first_difference(reader: Reader, row: Row) -> str | None:
     except BadInput as error:
         return str(error)
     final = game.metrics
-    for name in METRICS:
+    for name in logged_metrics:
         if row[name] != getattr(final, name):
             return _differs(final.game_ticks, f"final {name}", row[name], getattr(final, name))
     if row["end"] not in (ABANDONED, INTERRUPTED, final.end):

@@ -26,6 +26,7 @@ from invaders.study.language import Words, check_notice, is_file_name, load_word
 from invaders.study.toml_file import read_toml
 
 MAX_ARMS = 8
+DEFAULT_SPACE = "full"
 
 
 def _lower(value: Any) -> Any:
@@ -73,9 +74,9 @@ class Arm(_Table):
 
     @model_validator(mode="before")
     @classmethod
-    def _full_by_default(cls, given: Any) -> Any:
+    def _default_space(cls, given: Any) -> Any:
         unset = isinstance(given, dict) and "difficulty" not in given
-        return {"space": "full"} | given if unset else given
+        return {"space": DEFAULT_SPACE} | given if unset else given
 
     @model_validator(mode="after")
     def _has_one_space(self) -> Self:

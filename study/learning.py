@@ -15,12 +15,15 @@ from typing import Self
 from invaders.dda import DIRECTORS, Played, Visit
 from invaders.game import BadInput
 from invaders.logs.progress import track
-from invaders.logs.reader import Reader, Row, difficulty_of, metrics_of
+from invaders.logs.reader import Reader, Row, difficulty_of
 from invaders.logs.records import ABANDONED, SavedModel
 from invaders.logs.store import Store, text_id
+from invaders.study import file
 from invaders.study.file import Arm
 
-STORE_PATIENCE = 0.2  # seconds; what cannot be read or saved now is done the next time
+STORE_TIMEOUT = 0.2  # seconds; what cannot be read or saved now is done the next time
+_IDENTIFYING = {"name", "director", "space", "difficulty", "model"}  # of an arm's fields
+_FIRST_DEFAULT_SPACE = "full"
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class LearnerKey:
     arm: Arm
 
     def to_json(self) -> str:
+        """How to build the director again."""
         arm = self.arm.model_dump(mode="json", exclude={"frozen"}, exclude_none=True)
         return json.dumps(vars(self) | {"arm": arm}, sort_keys=True)
 
@@ -43,7 +47,11 @@ class LearnerKey:
 
     @property
     def id(self) -> str:
-        return text_id(self.to_json())
+        """Stores find their games and models by this, so it must never change for an arm."""
+        arm = self.arm.model_dump(mode="json", include=_IDENTIFYING, exclude_none=True)
+        if self.arm.space == file.DEFAULT_SPACE:
+            arm["space"] = _FIRST_DEFAULT_SPACE
+        return text_id(json.dumps(vars(self) | {"arm": arm}, sort_keys=True))
 
 
 class Learner:
@@ -58,7 +66,7 @@ class Learner:
         if self._key.arm.frozen or not self._store.exists():
             return
         with contextlib.suppress(sqlite3.Error, OSError, BadInput):
-            with Reader(self._store, STORE_PATIENCE) as reader:
+            with Reader(self._store, STORE_TIMEOUT) as reader:
                 if reader.forgotten() != self._forgotten:
                     yield self._load(reader)
                 new = reader.settled_after(self._key.id, self._through)
@@ -67,16 +75,23 @@ class Learner:
                     self._through = settled
                     yield self._learn(history)
             if new and (state := self.director.save()) is not None:
-                saved = SavedModel(self.director.origin, self._through, state)
-                with Store(self._store, STORE_PATIENCE) as store, store.transaction():
+                saved = SavedModel(self._origin, self._through, state)
+                with Store(self._store, STORE_TIMEOUT) as store, store.transaction():
                     store.save_model(self._key.id, saved, self._forgotten or 0)
+
+    @property
+    def _origin(self) -> str:
+        """Two spaces may share an id and its games, but a saved model fits only its own."""
+        space = self._key.arm.space
+        shares_id = space == file.DEFAULT_SPACE != _FIRST_DEFAULT_SPACE
+        return f"{self.director.origin} on {space}" if shares_id else self.director.origin
 
     def _load(self, reader: Reader) -> Exception | None:
         if self._through:
             self._start_afresh()
         self._forgotten = reader.forgotten()
         saved = reader.saved_model(self._key.id)
-        if saved and saved.origin == self.director.origin:
+        if saved and saved.origin == self._origin:
             try:
                 self.director.load(saved.state)
             except Exception as error:  # the games are still there to learn from
@@ -100,11 +115,11 @@ class Learner:
 def stored_visit(reader: Reader, visit: str, games: int) -> Visit:
     """A stored visit as its director saw it after so many games."""
     rows = reader.games_where("games.visit = ? AND games.number <= ?", [visit, games]).fetchall()
-    return Visit(tuple(map(played_of, rows)), rows[0]["skill"])
+    return Visit(tuple(played_of(reader, row) for row in rows), rows[0]["skill"])
 
 
-def played_of(row: Row) -> Played:
-    return Played(difficulty_of(row), metrics_of(row), row["reward"], row["end"] == ABANDONED)
+def played_of(reader: Reader, row: Row) -> Played:
+    return Played(difficulty_of(row), reader.metrics(row), row["reward"], row["end"] == ABANDONED)
 
 
 def rebuild_models(store: Path) -> int:

@@ -1,10 +1,15 @@
 import hashlib
+import os
+import shutil
 import sqlite3
+import subprocess
+import sys
 import time
 from contextlib import closing
 from pathlib import Path
 
 import pygame
+from conftest import ROOT
 
 from invaders.kiosk.app import App
 from invaders.kiosk.cabinet import Cabinet
@@ -55,6 +60,41 @@ def eventually(condition, seconds=60):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.02)
     return found
+
+
+class Fork:
+    """A copy of the source that a test may edit, run uncompiled in a process of its own."""
+
+    def __init__(self):
+        self.source = Path("fork/invaders").absolute()
+        for marker in ROOT.glob("*/py.typed"):
+            shutil.copytree(marker.parent, self.source / marker.parent.name)
+        shutil.copytree(ROOT / "assets", self.source / "assets", dirs_exist_ok=True)
+
+    def insert(self, file, before, text):
+        path = self.source / file
+        old = path.read_text("utf-8")
+        assert before in old
+        path.write_text(old.replace(before, text + before, 1), "utf-8")
+
+    def python(self, code):
+        settings = {"PYTHONPATH": str(self.source.parent), "NUMBA_DISABLE_JIT": "1"}
+        return subprocess.check_output(
+            [sys.executable, "-c", code], env=os.environ | settings, text=True
+        )
+
+    def run(self, *commands):
+        """Each command must succeed. Gives all that they print."""
+        return self.python(f"""
+import sys
+from invaders import cli
+for command in {commands!r}:
+    sys.argv[1:] = command.split()
+    try:
+        cli.main()
+    except SystemExit as ended:
+        assert not ended.code, command
+""")
 
 
 class Booth:

@@ -21,10 +21,8 @@ def store(cli):
     return "s"
 
 
-def test_the_codebook_covers_the_game():
-    assert (
-        tuple(columns.METRIC_COLUMNS) == METRICS and tuple(columns.PARAMETER_COLUMNS) == PARAMETERS
-    )
+def test_no_parameter_or_metric_takes_another_column_s_name():
+    assert tuple(columns.GAMES)[-len(PARAMETERS + METRICS) :] == PARAMETERS + METRICS
 
 
 def test_csv_parquet_and_frames_agree(cli, store):

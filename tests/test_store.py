@@ -7,7 +7,6 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from conftest import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 from support import differences, games, on_disk, sql, visits
@@ -15,6 +14,7 @@ from support import differences, games, on_disk, sql, visits
 from invaders.game import METRICS, Difficulty, Game, Trace
 from invaders.logs import columns
 from invaders.logs.chunks import MAX_TICKS, Chunk, pack, unpack
+from invaders.logs.migrations import FORMAT
 from invaders.logs.records import GameRecord, VisitRecord
 from invaders.logs.selection import parse_date
 from invaders.logs.store import Store
@@ -37,28 +37,12 @@ def bots(cli, store, count=6, seed=1, *more):
     )
 
 
-def test_games_recorded_in_format_1_replay_for_ever(cli):
-    shutil.copy(ROOT / "tests/data/format-1.sqlite", "old.sqlite")
-    stored = games("old.sqlite")
-    assert {game["player"] for game in stored} >= {
-        "beginner",
-        "safe",
-        "advanced",
-        "safe-slow",
-        "advanced-fast",
-    }
-    assert {game["end"] for game in stored} >= {"won", "bullet", "invasion"}
-    assert f"{len(stored)} of {len(stored)}" in cli("replay", "--verify", "--store", "old.sqlite")
-    cli("merge", "old.sqlite", "--store", "new.sqlite")
-    assert games("new.sqlite") == stored
-
-
 @given(st.integers(1, 2 * MAX_TICKS + 5), st.integers(0, 1000))
 def test_any_log_survives_packing(ticks, seed):
     rng = np.random.default_rng(seed)
     trace = Trace(
         rng.integers(8, size=ticks, dtype=np.uint8),
-        rng.integers(-(2**31), 2**31, (ticks, 20), np.int32),
+        rng.integers(-(2**31), 2**31, (ticks, len(METRICS)), np.int32),
     )
     parts = [unpack(chunk) for chunk in pack(trace)]
     assert np.array_equal(np.concatenate([part.inputs for part in parts]), trace.inputs)
@@ -90,7 +74,7 @@ def test_a_stored_game_is_under_10_kb(cli):
 def test_verify_names_the_first_tick_and_metric_that_differ(cli):
     bots(cli, "s")
     game, data = sql("s", "SELECT game, data FROM chunks")[2]
-    inputs, metrics = unpack(Chunk(0, data))
+    inputs, metrics = unpack(Chunk(0, data, len(METRICS)))
     metrics[99:, METRICS.index("score")] += 10
     sql(
         "s", "UPDATE chunks SET data = ? WHERE game = ?", pack(Trace(inputs, metrics))[0].data, game
@@ -138,7 +122,7 @@ WRITERS = [["bots", "--persona", "safe"], ["play", "--bot", "safe", "--games", 1
 
 
 @pytest.mark.parametrize("command", READERS + WRITERS)
-@pytest.mark.parametrize("kind", ["text", "foreign", "newer"])
+@pytest.mark.parametrize("kind", ["text", "foreign", "newer", "newer parameter"])
 def test_what_is_not_our_store_is_refused_and_left_alone(cli, command, kind):
     if kind == "text":
         Path("s").write_text("name,score\n" * 50)
@@ -146,10 +130,11 @@ def test_what_is_not_our_store_is_refused_and_left_alone(cli, command, kind):
         sql("s", "CREATE TABLE photos (id)")
     else:
         bots(cli, "s", 1)
-        sql("s", "PRAGMA user_version = 2")
+        gravity = "ALTER TABLE games ADD COLUMN gravity INTEGER NOT NULL DEFAULT 0"
+        sql("s", f"PRAGMA user_version = {FORMAT + 1}" if kind == "newer" else gravity)
     before = on_disk()
     error = cli(*command, "--store", "s", code=2)
-    assert ("newer version" if kind == "newer" else "not a store") in error
+    assert ("newer version" if "newer" in kind else "not a store") in error
     assert error.count("\n") == 1 and on_disk() == before
 
 

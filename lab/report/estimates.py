@@ -37,21 +37,24 @@ def estimates(
         title = f"{study}, {arm}, on {len(space)} difficulties"
         rows = [_row("what was served", own[usable], own.loc[usable, "probability"])]
         for name in track(list(dict.fromkeys([*others, *TARGETS])), "Estimating other directors"):
-            chances = _target_probabilities(enter(name, space, 0), own, usable)
+            chances = _target_probabilities(reader, enter(name, space, 0), own, usable)
             rows.append(_row(name, own[usable], chances))
         tables.append((title, pd.DataFrame(rows)))
     return tables
 
 
 def _target_probabilities(
-    director: Director, games: pd.DataFrame, usable: pd.Series
+    reader: Reader, director: Director, games: pd.DataFrame, usable: pd.Series
 ) -> list[float]:
     visits: dict[str, Visit] = {}
     chances = []
     for wanted, row in zip(
         usable, games.astype(object).where(games.notna(), None).to_dict("records"), strict=True
     ):
-        visit, played = visits.get(row["visit"]) or Visit(skill=row["skill"]), played_of(row)
+        visit, played = (
+            visits.get(row["visit"]) or Visit(skill=row["skill"]),
+            played_of(reader, row),
+        )
         if wanted:
             chances.append(director.chance_of(played.difficulty, director.probabilities(visit)))
         visits[row["visit"]] = visit.then(played)

@@ -10,6 +10,7 @@ from invaders.game import METRICS
 from invaders.game.field import TICKS_PER_SECOND
 from invaders.lab.stats.arms import Contrast, compare_arms, visit_outcomes
 from invaders.logs.chunks import DamagedLog
+from invaders.logs.migrations import FORMAT_1_METRICS
 from invaders.logs.moods import QUADRANT
 from invaders.logs.progress import track
 from invaders.logs.reader import Reader
@@ -64,7 +65,7 @@ class Group:
 
 def read_groups(reader: Reader, selection: Selection) -> list[Group]:
     games, visits = frame(reader, "games", selection), frame(reader, "visits", selection)
-    games = games.assign(
+    games = games.astype(dict.fromkeys(METRICS[FORMAT_1_METRICS:], float)).assign(
         site=games["site"].fillna(NO_SITE),
         day=games["started_at"].str[:10],
         accuracy=games["enemies_killed"] / games["shots_fired"].where(games["shots_fired"] > 0),
@@ -89,7 +90,7 @@ def timelines(reader: Reader, games: pd.DataFrame, by: str) -> tuple[pd.DataFram
     """Mean metrics, and their change per second, by (group, second); of games still in play."""
     names = list(games[by].dropna().unique())
     sums = np.zeros((2, len(names), MARKS, len(METRICS)))
-    counts = np.zeros((len(names), MARKS, 1))
+    counts = np.zeros(sums.shape[1:])
     stride = MARK_SECONDS * TICKS_PER_SECOND
     named = games.dropna(subset=by)
     for game, name in track(zip(named["id"], named[by], strict=True), "Reading logs", len(named)):
@@ -98,13 +99,14 @@ def timelines(reader: Reader, games: pd.DataFrame, by: str) -> tuple[pd.DataFram
         except DamagedLog:
             continue  # `replay --verify` names it; its final metrics still count elsewhere
         marks, group = log[stride - 1 :: stride][:MARKS], names.index(name)
-        sums[0, group, : len(marks)] += marks
-        sums[1, group, : len(marks)] += np.diff(marks, axis=0, prepend=log[:1]) / MARK_SECONDS
-        counts[group, : len(marks)] += 1
+        logged = np.s_[group, : len(marks), : log.shape[1]]
+        sums[0][logged] += marks
+        sums[1][logged] += np.diff(marks, axis=0, prepend=log[:1]) / MARK_SECONDS
+        counts[logged] += 1
     means = sums / np.where(counts >= LEAST_GAMES, counts, np.nan)
     index = pd.MultiIndex.from_product([names, MARK_SECONDS * np.arange(1, MARKS + 1)])
     levels, changes = (
-        pd.DataFrame(each.reshape(-1, len(METRICS)), index, list(METRICS)).dropna()
+        pd.DataFrame(each.reshape(-1, len(METRICS)), index, list(METRICS)).dropna(how="all")
         for each in means
     )
     return levels, changes

@@ -10,14 +10,14 @@ from invaders.lab.report import figures
 from invaders.lab.report.estimates import estimates
 from invaders.lab.report.group import LEAST_GAMES, SAME_ANSWERS, TOO_FAST_MS, Group, timelines
 from invaders.lab.stats.arms import OUTCOMES, PRIMARY, Contrast
+from invaders.logs.columns import ENDINGS
 from invaders.logs.moods import MOODS, QUADRANTS
 from invaders.logs.reader import Reader
 from invaders.logs.records import ABANDONED, FALLBACK, INTERRUPTED
 
-_ENDINGS = ("dead_by_bullet", "dead_by_invasion", "won")
 _CLOCKS = ("game_ticks", "time_elapsed")
 _FINAL = [*METRICS[1:], "accuracy"]  # time_elapsed stands for game_ticks too
-_RUNNING = [name for name in METRICS if name not in _ENDINGS + _CLOCKS]
+_RUNNING = [name for name in METRICS if name not in (*ENDINGS, *_CLOCKS)]
 _SCREENS = (
     "skill",
     "mood_before",
