@@ -1,5 +1,6 @@
 """Directors, which pick the next game's difficulty, and the spaces that they pick from."""
 
+from invaders.dda.arcade import WARM_UP
 from invaders.dda.director import DIRECTORS, Choice, Director, DirectorError, Policy, make_director
 from invaders.dda.spaces import SPACES, grid
 from invaders.dda.visit import Played, Visit
@@ -7,6 +8,7 @@ from invaders.dda.visit import Played, Visit
 __all__ = [
     "DIRECTORS",
     "SPACES",
+    "WARM_UP",
     "Choice",
     "Director",
     "DirectorError",

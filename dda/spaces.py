@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from invaders.dda.arcade import arcade
 from invaders.game import BadInput, Difficulty
 from invaders.game.arrays import Floats
 from invaders.game.errors import unknown
@@ -95,7 +96,7 @@ class _Spaces(Mapping[str, tuple[Difficulty, ...]]):
         return len(self._builders)
 
 
-SPACES = _Spaces(grid3=_grid3, grid9=_grid9, grid81=_grid81, full=_full)
+SPACES = _Spaces(grid3=_grid3, grid9=_grid9, grid81=_grid81, full=_full, arcade=arcade)
 
 
 def named_space(name: str) -> tuple[Difficulty, ...]:

@@ -8,6 +8,7 @@ from typing import Any, Self, TypeVar
 
 from invaders.game import field as f
 from invaders.game.errors import BadInput, unknown
+from invaders.game.formations import FORMATIONS
 
 Value = TypeVar("Value", bound=int)
 
@@ -21,7 +22,10 @@ def _parameter(default: Value, low: int, high: int, meaning: str, unit: str = "c
 
 @dataclass(frozen=True, slots=True)
 class Difficulty:
-    """Times are in ticks and lengths in pixels. A new parameter goes last."""
+    """Times are in ticks and lengths in pixels. A formation may be given by name.
+
+    A new parameter goes last.
+    """
 
     nr_enemies_rows: int = _parameter(5, 1, f.MAX_ROWS, "Rows of aliens in a wave")
     nr_enemies_cols: int = _parameter(10, 1, f.MAX_COLUMNS, "Columns of aliens in a wave")
@@ -46,6 +50,12 @@ class Difficulty:
     )
     players_lives: int = _parameter(3, 1, 99, "Lives at the start")
     rounds_to_win: int = _parameter(2, 0, 99, "Waves to clear; 0 plays on without end")
+    formation: int = _parameter(
+        0, 0, len(FORMATIONS) - 1, f"Shape of a wave, from 0: {', '.join(FORMATIONS)}", "code"
+    )
+    divers: int = _parameter(0, 0, 120, "How often an alien tries a dive", "per minute")
+    pickups: int = _parameter(0, 0, 100, "Kills that drop a pickup, while none is falling", "%")
+    time_limit: int = _parameter(0, 0, 1_000_000, "Length of the game at most; 0 is none", "ticks")
 
     def __post_init__(self) -> None:
         for name in PARAMETERS:
@@ -71,11 +81,14 @@ class Difficulty:
     @classmethod
     def parse(cls, text: str) -> Self:
         """Read `players_lives=5,regen_blockers=true`."""
-        values: dict[str, int] = {}
+        values: dict[str, int | str] = {}
         for item in filter(str.strip, re.split("[,;]", text.lower())):
             name, _, value = (part.strip() for part in item.partition("="))
             if name in values:
                 raise BadInput(f"{name} is given twice; keep one")
+            if name == "formation" and value.isalpha():
+                values[name] = value
+                continue
             try:
                 values[name] = value == "true" if value in ("true", "false") else int(value)
             except ValueError:
@@ -96,6 +109,10 @@ def _checked(name: str, value: Any) -> int:
         if value not in (False, True):
             raise BadInput(f"{name} must be true or false, not {value!r}")
         return bool(value)
+    if name == "formation" and isinstance(value, str):
+        if value.lower() not in FORMATIONS:
+            raise unknown(name, value, FORMATIONS)
+        return FORMATIONS.index(value.lower())
     low, high = LIMITS[name]
     if isinstance(value, bool) or not hasattr(value, "__index__") or not low <= value <= high:
         raise BadInput(f"{name} must be a whole number from {low} to {high}, not {value!r}")

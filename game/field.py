@@ -2,6 +2,7 @@
 
 WIDTH, HEIGHT = 800, 600
 TICKS_PER_SECOND = 60
+TICKS_PER_MINUTE = 60 * TICKS_PER_SECOND
 LEFT_EDGE, RIGHT_EDGE = 10, 790
 
 LEFT, RIGHT, FIRE = 1, 2, 4
@@ -38,3 +39,18 @@ MYSTERY_Y = 35
 MYSTERY_SPEED = 2
 MYSTERY_WAIT = (20 * TICKS_PER_SECOND, 35 * TICKS_PER_SECOND)
 MYSTERY_POINTS = (50, 100, 150, 300)
+
+MAX_DIVERS = 4
+SUBPIXELS = 16  # a diver's x and sideways speed are in these parts of a pixel
+DIVE_WARNING = 45
+DIVE_LOCK = 24  # ticks before the ship's row at which a diver stops steering
+DIVE_SWERVE, DIVE_STEERING = 4 * SUBPIXELS, 4  # its top sideways speed, and the change in a tick
+DIVE_PEEL = 120
+LOWEST_DIVE = 330
+DIVER_INSET = 6  # its wing tips do no harm
+RETURN_SPEED = 6
+DIVER_POINTS = 50
+
+PICKUP_SIZE, PICKUP_SPEED = 36, 3
+RAPID_TICKS = 8 * TICKS_PER_SECOND
+RAPID_FACTOR = 3  # of the shots' speed, and so of the rate of fire

@@ -38,6 +38,13 @@ class Metrics:
     shots_fired: int = _metric("Shots fired by the ship; a dual volley is two")
     lives_lost: int = _metric("Lives lost")
     won: int = _metric("1 once the last wave is cleared", "0 or 1")
+    out_of_time: int = _metric("1 once the time limit has ended the game", "0 or 1")
+    dives: int = _metric("Aliens that left the wave to dive")
+    divers_killed: int = _metric("Aliens killed while out of the wave")
+    pickups_dropped: int = _metric("Pickups that fell")
+    pickups_caught: int = _metric("Pickups caught")
+    lives_gained: int = _metric("Lives gained from pickups")
+    hits_shielded: int = _metric("Hits that a shield took")
 
     @property
     def accuracy(self) -> float:
@@ -45,11 +52,12 @@ class Metrics:
 
     @property
     def end(self) -> str | None:
-        """`bullet`, `invasion` or `won`; None while the game goes on."""
+        """`bullet`, `invasion`, `won` or `time`; None while the game goes on."""
         endings = {
             "bullet": self.dead_by_bullet,
             "invasion": self.dead_by_invasion,
             "won": self.won,
+            "time": self.out_of_time,
         }
         return next((name for name, happened in endings.items() if happened), None)
 

@@ -6,7 +6,10 @@ default leaves old games as they were.
 
 from invaders.game import field as f
 from invaders.game.chance import roll
+from invaders.game.divers import fly_divers, shoot_diver
 from invaders.game.jit import inlined
+from invaders.game.pickups import drop_pickup, move_pickup
+from invaders.game.ship import hit_ship, steer_ship, touches_ship
 from invaders.game.state import GONE, State
 from invaders.game.wave import (
     alien_at,
@@ -35,7 +38,16 @@ def step(s: State, keys: int) -> None:
     if s.over:
         return
     _count_tick(s, keys)
-    _steer_ship(s, keys)
+    steer_ship(s, keys)
+    if s.difficulty.pickups:
+        move_pickup(s)
+    _play_round(s)
+    if s.metrics.game_ticks == s.difficulty.time_limit and not s.over:
+        s.metrics.out_of_time = s.over = 1
+
+
+@inlined
+def _play_round(s: State) -> None:
     if s.pause:
         s.pause -= 1
         if not s.pause:
@@ -51,6 +63,8 @@ def step(s: State, keys: int) -> None:
         return
     drop_bomb(s)
     _move_bombs(s)
+    if s.difficulty.divers and not s.over:
+        fly_divers(s)
 
 
 @inlined
@@ -62,23 +76,6 @@ def _count_tick(s: State, keys: int) -> None:
     released = s.held & ~keys
     m.n_keys_up += (released & 1) + (released >> 1 & 1) + (released >> 2)
     s.held = keys
-
-
-@inlined
-def _steer_ship(s: State, keys: int) -> None:
-    if s.respawn:
-        s.respawn -= 1
-        return
-    heading = int(keys & f.RIGHT != 0) - int(keys & f.LEFT != 0)
-    s.ship_x = min(max(s.ship_x + heading * f.SHIP_SPEED, f.LEFT_EDGE), f.SHIP_MAX_X)
-    s.metrics.ticks_behind_cover += cover_at(s, s.ship_x + f.SHIP_WIDTH // 2) != 0
-    if keys & f.FIRE and s.shot_y == GONE and not s.pause:
-        dual = s.metrics.score >= s.difficulty.dual_bullets_after
-        muzzle = s.ship_x + f.MUZZLE
-        s.shot_x[0] = muzzle - f.DUAL_SPREAD if dual else muzzle
-        s.shot_x[1] = muzzle + f.DUAL_SPREAD if dual else GONE
-        s.shot_y = f.SHIP_Y
-        s.metrics.shots_fired += 2 if dual else 1
 
 
 @inlined
@@ -124,14 +121,16 @@ def _fly_mystery(s: State) -> None:
 
 @inlined
 def _move_shots(s: State) -> None:
-    if s.shot_y == GONE:
-        return
-    s.shot_y -= f.SHOT_SPEED
-    for shot in range(2):
-        if s.shot_x[shot] != GONE and _shot_hits(s, s.shot_x[shot], s.shot_y):
-            s.shot_x[shot] = GONE
-    if s.shot_y <= 0 or s.shot_x[0] == s.shot_x[1] == GONE:
-        s.shot_y = GONE
+    """Rapid fire takes several steps in a tick, so that it too passes through nothing."""
+    steps = 0
+    while s.shot_y != GONE and steps < (f.RAPID_FACTOR if s.rapid else 1):
+        steps += 1
+        s.shot_y -= f.SHOT_SPEED
+        for shot in range(2):
+            if s.shot_x[shot] != GONE and _shot_hits(s, s.shot_x[shot], s.shot_y):
+                s.shot_x[shot] = GONE
+        if s.shot_y <= 0 or s.shot_x[0] == s.shot_x[1] == GONE:
+            s.shot_y = GONE
 
 
 @inlined
@@ -144,9 +143,13 @@ def _shot_hits(s: State, x: int, y: int) -> bool:
             _remove_bomb(s, bomb)
             s.metrics.enemy_bullets_killed += 1
             return True
+    if s.divers_out and shoot_diver(s, x, y):
+        drop_pickup(s, x, y)
+        return True
     column, row = alien_at(s, x, y)
     if row != GONE:
         kill_alien(s, column, row)
+        drop_pickup(s, x, y)
         return True
     if s.mystery_direction and _touches(
         x, y, s.mystery_x, f.MYSTERY_Y, f.MYSTERY_WIDTH, f.MYSTERY_HEIGHT
@@ -165,8 +168,8 @@ def _move_bombs(s: State) -> None:
         x, y = s.bomb_x[bomb], s.bomb_y[bomb]
         if y >= f.HEIGHT or _chip_cover(s, x, y, False) or _bomb_meets_shot(s, x, y):
             _remove_bomb(s, bomb)
-        elif _touches(x, y, s.ship_x, f.SHIP_Y, f.SHIP_WIDTH, f.SHIP_HEIGHT) and not s.respawn:
-            _lose_life(s)
+        elif touches_ship(s, x, y, f.SHOT_WIDTH, f.SHOT_HEIGHT):
+            hit_ship(s)
             return
 
 
@@ -190,16 +193,6 @@ def _remove_bomb(s: State, bomb: int) -> None:
     s.bomb_x[bomb] = s.bomb_x[s.bombs]
     s.bomb_y[bomb] = s.bomb_y[s.bombs]
     s.bomb_dropped[bomb] = s.bomb_dropped[s.bombs]
-
-
-@inlined
-def _lose_life(s: State) -> None:
-    s.bombs = 0  # so that the ship does not return into a bomb that it could not dodge
-    s.respawn = f.RESPAWN_TICKS
-    s.metrics.lives_lost += 1
-    s.metrics.lives_left -= 1
-    if not s.metrics.lives_left:
-        s.metrics.dead_by_bullet = s.over = 1
 
 
 @inlined

@@ -12,6 +12,7 @@ from invaders.game.jit import record_dtype
 from invaders.game.metrics import METRICS, Metrics
 
 GONE = -1
+IDLE, WARNING, DIVING, RETURNING = range(4)  # a diver's phases
 
 
 class State(Protocol):
@@ -26,6 +27,8 @@ class State(Protocol):
     respawn: int  # ticks until the ship is back
     shot_y: int  # of the volley in flight, or GONE
     shot_x: Annotated[Ints, 2]  # or GONE
+    shield: int
+    rapid: int  # ticks of rapid fire left
 
     wave_x: int  # of the top left place in the grid, living or not
     wave_y: int
@@ -36,12 +39,30 @@ class State(Protocol):
     first_column: int  # the bounds of the living
     last_column: int
     lowest_row: int
+    wave_size: int
+    away: Annotated[Ints, field.MAX_COLUMNS]  # as `aliens`, for those that are diving
 
     mystery_x: int
     mystery_direction: int  # 0 while it is away
     mystery_wait: int
 
     cover: Annotated[Ints, field.WIDTH // field.CELL]  # per column of cells, a bit per standing row
+
+    pickup: int  # the kind that is falling
+    pickup_x: int
+    pickup_y: int
+    pickup_since: int  # the tick
+
+    dive_credit: int  # rises by `divers` a tick; a minute's ticks buy a dive
+    divers_out: int  # how many are not idle
+    diver_phase: Annotated[Ints, field.MAX_DIVERS]
+    diver_since: Annotated[Ints, field.MAX_DIVERS]  # the tick
+    diver_column: Annotated[Ints, field.MAX_DIVERS]
+    diver_row: Annotated[Ints, field.MAX_DIVERS]
+    diver_x: Annotated[Ints, field.MAX_DIVERS]  # in subpixels
+    diver_y: Annotated[Ints, field.MAX_DIVERS]
+    diver_speed: Annotated[Ints, field.MAX_DIVERS]  # sideways
+    diver_due: Annotated[Ints, field.MAX_DIVERS]  # ticks until it is down at the ship's row
 
     bomb_wait: int
     bombs: int  # how many places of the three arrays are in use

@@ -4,6 +4,7 @@ import numpy as np
 
 from invaders.game import field as f
 from invaders.game.chance import roll
+from invaders.game.formations import in_formation
 from invaders.game.jit import inlined
 from invaders.game.state import GONE, State
 
@@ -37,14 +38,20 @@ def lowest(rows: int) -> int:
 @inlined
 def place_wave(s: State) -> None:
     rows, columns = s.difficulty.nr_enemies_rows, s.difficulty.nr_enemies_cols
+    s.wave_size = 0
     for column in range(columns):
-        s.aliens[column] = (1 << rows) - 1
-    s.first_column, s.last_column, s.lowest_row = 0, columns - 1, rows - 1
+        s.aliens[column] = 0
+        for row in range(rows):
+            if in_formation(s.difficulty.formation, column, row, columns, rows):
+                s.aliens[column] |= 1 << row
+                s.wave_size += 1
+    s.first_column, s.last_column = 0, columns - 1
+    _find_bounds(s)
     s.wave_x = (f.WIDTH - (columns - 1) * f.COLUMN_PITCH - f.ALIEN_WIDTH) // 2
     s.wave_y = s.difficulty.enemy_starting_height + (s.metrics.round_reached - 1) * f.ROUND_DROP
     s.direction = 1
-    s.metrics.enemies_left = rows * columns
-    s.metrics.enemies_seen += rows * columns
+    s.metrics.enemies_left = s.wave_size
+    s.metrics.enemies_seen += s.wave_size
     s.march_wait = march_interval(s)
     s.bomb_wait = s.difficulty.enemy_shoot_interval
     _settle(s)
@@ -53,8 +60,7 @@ def place_wave(s: State) -> None:
 @inlined
 def march_interval(s: State) -> int:
     """Ticks between steps, which shrink with the wave."""
-    alive = s.metrics.enemies_left
-    whole = s.difficulty.nr_enemies_rows * s.difficulty.nr_enemies_cols
+    alive, whole = s.metrics.enemies_left, s.wave_size
     sixths = 1 if alive == 1 else 6 if 2 * alive > whole else 4 if 5 * alive > whole else 2
     return max((s.difficulty.enemy_move_interval * sixths + 3) // 6, 1)
 
@@ -91,8 +97,11 @@ def drop_bomb(s: State) -> None:
         return
     s.bomb_wait = s.difficulty.enemy_shoot_interval
     column = nth_living_column(s, roll(s, living_columns(s)))
+    present = s.aliens[column] ^ s.away[column]
+    if not present:
+        return
     s.bomb_x[s.bombs] = column_x(s, column) + (f.ALIEN_WIDTH - f.SHOT_WIDTH) // 2
-    s.bomb_y[s.bombs] = row_y(s, lowest(s.aliens[column])) + f.ALIEN_HEIGHT - f.SHOT_HEIGHT
+    s.bomb_y[s.bombs] = row_y(s, lowest(present)) + f.ALIEN_HEIGHT - f.SHOT_HEIGHT
     s.bomb_dropped[s.bombs] = s.metrics.game_ticks
     s.bombs += 1
     s.metrics.enemies_shots_fired += 1
@@ -126,7 +135,7 @@ def alien_at(s: State, x: int, y: int) -> tuple[int, int]:
         return GONE, GONE
     bottom = down // f.ROW_PITCH
     for row in (bottom, max(bottom - 1, 0)):  # a shot is longer than the gap between rows
-        if s.aliens[column] >> row & 1 and y < row_y(s, row) + f.ALIEN_HEIGHT:
+        if (s.aliens[column] ^ s.away[column]) >> row & 1 and y < row_y(s, row) + f.ALIEN_HEIGHT:
             return column, row
     return GONE, GONE
 
@@ -139,6 +148,12 @@ def kill_alien(s: State, column: int, row: int) -> None:
     s.metrics.score += (s.difficulty.nr_enemies_rows - row) * f.ROW_POINTS
     if not s.metrics.enemies_left:
         return  # the distance stays that of this last alien
+    _find_bounds(s)
+    _measure_distance(s)
+
+
+@inlined
+def _find_bounds(s: State) -> None:
     while not s.aliens[s.first_column]:
         s.first_column += 1
     while not s.aliens[s.last_column]:
@@ -147,7 +162,6 @@ def kill_alien(s: State, column: int, row: int) -> None:
     for other in range(s.first_column, s.last_column + 1):
         rows |= s.aliens[other]
     s.lowest_row = lowest(rows)
-    _measure_distance(s)
 
 
 @inlined
@@ -164,13 +178,13 @@ def _settle(s: State) -> None:
         for column in range(s.first_column, s.last_column + 1):
             for row in range(s.lowest_row + 1):
                 if s.aliens[column] >> row & 1:
-                    _crush_cover(s, column_x(s, column), row_y(s, row))
+                    crush_cover(s, column_x(s, column), row_y(s, row))
     if bottom >= f.SHIP_Y:
         s.metrics.dead_by_invasion = s.over = 1
 
 
 @inlined
-def _crush_cover(s: State, x: int, y: int) -> None:
+def crush_cover(s: State, x: int, y: int) -> None:
     for row in range(f.COVER_ROWS):
         if -f.ALIEN_HEIGHT < y - (f.COVER_Y + row * f.CELL) < f.CELL:
             for column in range(x // f.CELL, (x + f.ALIEN_WIDTH - 1) // f.CELL + 1):

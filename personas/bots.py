@@ -1,4 +1,4 @@
-"""The three ways of playing, compiled. A bot reads only what the screen shows."""
+"""The ways of playing, compiled. A bot reads only what the screen shows."""
 
 from typing import Protocol
 
@@ -9,9 +9,11 @@ from invaders.game import field as f
 from invaders.game import rules
 from invaders.game.arrays import Ints, Records
 from invaders.game.chance import roll, scramble
-from invaders.game.game import log_tick
+from invaders.game.divers import diver_left
+from invaders.game.game import ALL_KEYS, log_tick
 from invaders.game.jit import compiled, inlined, record_dtype, threadable
-from invaders.game.state import GONE, State
+from invaders.game.ship import fires_dual
+from invaders.game.state import DIVING, GONE, State
 from invaders.game.wave import (
     column_x,
     cover_at,
@@ -23,8 +25,10 @@ from invaders.game.wave import (
     stride_fits,
 )
 
-STYLES = ("beginner", "safe", "advanced")
-BEGINNER, SAFE, ADVANCED = range(len(STYLES))
+AIMING_STYLES = ("beginner", "safe", "advanced")
+BLIND_STYLES = ("masher", "camper", "patroller")  # they never look at the aliens
+STYLES = AIMING_STYLES + BLIND_STYLES
+BEGINNER, SAFE, ADVANCED, MASHER, CAMPER, PATROLLER = range(len(STYLES))
 CERTAIN = 1_000_000  # shares are integers, in millionths
 
 SPELL = 30  # ticks of attention, or of lapse, at a stretch
@@ -33,7 +37,7 @@ BERTH = 5  # px that a dodge leaves between ship and bomb
 FLANK_PULL = 100  # px that the advanced bot will travel to get half a column further out
 CENTRING = (f.SHIP_WIDTH - f.ALIEN_WIDTH) // 2
 COVER_DETOUR = 400  # px that a bot will travel for a shot that its cover does not block
-SLIP_UNIT = 16  # `aim_error` is in sixteenths of a pixel
+AIM_UNIT = 16  # `aim_error` is in sixteenths of a pixel
 OWN_STREAM = 0x5DEECE66D1234567
 
 
@@ -52,9 +56,10 @@ class Mind(Protocol):
     spraying: int
     rest: int  # ticks until the next target is picked
     column: int  # the target, or GONE
-    slip: int  # this shot's error, in px
+    miss: int  # this shot's error, in px
     aimed_at: int  # the march step that `goal` allows for
     goal: int  # where the ship is heading
+    keys: int  # what a masher holds
 
 
 MIND = record_dtype(Mind)
@@ -78,8 +83,51 @@ def _decide(s: State, mind: Mind) -> int:
     mind.spell -= 1
     if mind.lapsing or s.respawn or s.pause:
         return 0
-    keys = _attack(s, mind) | f.FIRE * mind.spraying
-    return _evade(s, mind, keys) if mind.dodge else keys
+    if mind.style >= MASHER:
+        return _play_blind(s, mind)
+    keys = _fetch(s, mind) if s.pickup and _wants_pickup(s, mind) else _attack(s, mind)
+    keys |= f.FIRE * mind.spraying
+    if not mind.dodge:
+        return keys
+    keys = _evade(s, mind, keys)
+    return _evade_divers(s, mind, keys) if s.divers_out else keys
+
+
+@inlined
+def _play_blind(s: State, mind: Mind) -> int:
+    """Random keys, each held for about the reaction time; fire alone; or fire from wall to wall."""
+    if mind.style == MASHER:
+        if not mind.rest:
+            mind.rest, mind.keys = 1 + roll(mind, 2 * mind.reaction + 1), roll(mind, ALL_KEYS + 1)
+        mind.rest -= 1
+        return mind.keys
+    if mind.style == PATROLLER and s.ship_x == mind.goal:
+        mind.goal = f.LEFT_EDGE if mind.goal == f.SHIP_MAX_X else f.SHIP_MAX_X
+    return f.FIRE | _towards(s, mind.goal)
+
+
+@inlined
+def _wants_pickup(s: State, mind: Mind) -> bool:
+    """Whether it has noticed the pickup, and must leave now to be there in time."""
+    travel = abs(s.pickup_x - s.ship_x) // f.SHIP_SPEED
+    spare = (f.SHIP_Y - s.pickup_y) // f.PICKUP_SPEED - travel
+    return -LOOK_AHEAD < spare < LOOK_AHEAD and _notices(
+        s, mind, s.pickup_since, (CERTAIN + 2 * mind.dodge) // 3
+    )
+
+
+@inlined
+def _fetch(s: State, mind: Mind) -> int:
+    return _towards(s, s.pickup_x - (f.SHIP_WIDTH - f.PICKUP_SIZE) // 2)
+
+
+@inlined
+def _notices(s: State, mind: Mind, since: int, share: int) -> bool:
+    """Whether it has seen something that appeared at the tick `since`."""
+    return (
+        s.metrics.game_ticks - since >= mind.reaction
+        and scramble(mind.eye + since, CERTAIN) < share
+    )
 
 
 @inlined
@@ -90,7 +138,7 @@ def _attack(s: State, mind: Mind) -> int:
         return _towards(s, mind.goal)
     if mind.column == GONE or not s.aliens[mind.column]:
         spread = 2 * mind.aim_error + 1
-        mind.slip = (roll(mind, spread) + roll(mind, spread) - spread + 1) // SLIP_UNIT
+        mind.miss = (roll(mind, spread) + roll(mind, spread) - spread + 1) // AIM_UNIT
         _pick_target(s, mind)
     elif mind.aimed_at != s.marches:
         if mind.style == BEGINNER:
@@ -142,14 +190,14 @@ def _under(s: State, column: int) -> int:
 @inlined
 def _blocked(s: State, ship_x: int) -> bool:
     """Whether a volley from here would be spent on the ship's own cover."""
-    spread = f.DUAL_SPREAD if s.metrics.score >= s.difficulty.dual_bullets_after else 0
+    spread = f.DUAL_SPREAD if fires_dual(s) else 0
     middle = ship_x + f.SHIP_WIDTH // 2
     return bool(cover_at(s, middle - spread) | cover_at(s, middle + spread))
 
 
 @inlined
 def _aim(s: State, mind: Mind, column: int) -> None:
-    goal = _under(s, column) + mind.slip
+    goal = _under(s, column) + mind.miss
     if mind.style == ADVANCED:
         goal += _lead(s, column, goal)
     mind.column, mind.aimed_at = column, s.marches
@@ -192,20 +240,43 @@ def _evade(s: State, mind: Mind, keys: int) -> int:
         if y < horizon:
             continue
         offset = s.ship_x + f.MUZZLE - x
-        reach = (f.SHIP_WIDTH + f.SHOT_WIDTH) // 2 + BERTH
+        clearance = (f.SHIP_WIDTH + f.SHOT_WIDTH) // 2 + BERTH
         if (
-            abs(offset) > reach + f.SHIP_SPEED
-            or s.metrics.game_ticks - dropped < mind.reaction
-            or scramble(mind.eye + dropped, CERTAIN) >= mind.dodge
+            abs(offset) > clearance + f.SHIP_SPEED
+            or not _notices(s, mind, dropped, mind.dodge)
             or (y < f.COVER_Y and cover_at(s, x))
         ):
             continue
         go_right = (
             offset > 0 and x < f.SHIP_MAX_X - f.SHOT_WIDTH
         ) or x < f.LEFT_EDGE + f.SHIP_WIDTH
-        if abs(offset) <= reach:
+        if abs(offset) <= clearance:
             return keys & f.FIRE | (f.RIGHT if go_right else f.LEFT)
         keys &= ~(f.LEFT if offset > 0 else f.RIGHT)
+    return keys
+
+
+@inlined
+def _evade_divers(s: State, mind: Mind, keys: int) -> int:
+    """As `_evade`, for where each diver's course meets the ship's row."""
+    for diver in range(f.MAX_DIVERS):
+        ticks = s.diver_due[diver]
+        if (
+            s.diver_phase[diver] != DIVING
+            or ticks > f.DIVE_LOCK - mind.reaction // 3
+            or not _notices(s, mind, s.diver_since[diver], mind.dodge)
+        ):
+            continue
+        landing = diver_left(s, diver) + s.diver_speed[diver] * max(ticks + 4, 0) // f.SUBPIXELS
+        offset = s.ship_x + CENTRING - landing
+        clearance = (f.SHIP_WIDTH + f.ALIEN_WIDTH) // 2 + BERTH
+        if abs(offset) <= clearance:
+            go_right = (
+                offset > 0 and landing < f.SHIP_MAX_X - f.ALIEN_WIDTH
+            ) or landing < f.LEFT_EDGE + f.SHIP_WIDTH
+            return keys & f.FIRE | (f.RIGHT if go_right else f.LEFT)
+        if abs(offset) <= clearance + f.SHIP_SPEED:
+            keys &= ~(f.LEFT if offset > 0 else f.RIGHT)
     return keys
 
 

@@ -117,6 +117,6 @@ class Persona:
         mind["style"] = bots.STYLES.index(str(self.style))
         for share in ("dodge", "lapse", "spray"):
             mind[share] = round(getattr(self, share) * bots.CERTAIN)
-        mind["aim_error"] = round(self.aim_error * bots.SLIP_UNIT)
+        mind["aim_error"] = round(self.aim_error * bots.AIM_UNIT)
         mind["reaction"] = self.reaction
         return mind

@@ -8,7 +8,7 @@ from enum import IntEnum
 import numpy as np
 
 from invaders.personas import tastes
-from invaders.personas.bots import STYLES
+from invaders.personas.bots import AIMING_STYLES
 from invaders.personas.persona import Persona
 
 NOVICE = {"dodge": 0.0, "aim_error": 70.0, "lapse": 0.5, "reaction": 30}
@@ -67,7 +67,7 @@ def draw_player(rng: np.random.Generator, families: Iterable[str] = tastes.TRAIN
     family = str(rng.choice(list(families)))
     persona = Persona(
         family,
-        style=STYLES[rng.integers(len(STYLES))],
+        style=AIMING_STYLES[rng.integers(len(AIMING_STYLES))],
         taste=tastes.FAMILIES[family](rng),
         spray=rng.uniform(0.5, 1) if rng.random() < 0.3 else 0.0,
     )
