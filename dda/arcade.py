@@ -1,4 +1,4 @@
-"""The space `arcade`, from the gentlest game to the fiercest, and the warm-up that opens a visit."""
+"""The space `arcade`, from gentlest to fiercest, and the warm-up that opens a visit."""
 
 import random
 

@@ -8,7 +8,7 @@ import pygame
 from pygame import draw
 
 from invaders.game import BadInput
-from invaders.logs.moods import MOODS
+from invaders.game.moods import MOODS
 
 CHARACTERS = ("male", "female", "robot")
 SIZE = 120

@@ -8,10 +8,10 @@ import pygame
 
 from invaders.game import Input, art
 from invaders.game.field import HEIGHT, WIDTH
+from invaders.game.moods import MOODS
 from invaders.kiosk import faces
 from invaders.kiosk.controls import Touch
 from invaders.kiosk.screens import MIDDLE, SECOND, Screen, Stage
-from invaders.logs.moods import MOODS
 from invaders.study.language import NOTICE_COLUMNS
 
 HAMMERING = SECOND * 3 // 10  # fire that follows fire sooner than this confirms nothing

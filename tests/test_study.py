@@ -11,7 +11,7 @@ from soak import stay_flat
 from support import Booth, games, on_disk, sql, visits
 
 from invaders.dda import Visit
-from invaders.logs.moods import MOODS
+from invaders.game.moods import MOODS
 from invaders.study.allocation import arm_of
 from invaders.study.file import read_study
 from invaders.study.learning import Learner, LearnerKey

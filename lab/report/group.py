@@ -8,10 +8,10 @@ import pandas as pd
 
 from invaders.game import METRICS
 from invaders.game.field import TICKS_PER_SECOND
+from invaders.game.moods import QUADRANT
 from invaders.lab.stats.arms import Contrast, compare_arms, visit_outcomes
 from invaders.logs.chunks import DamagedLog
 from invaders.logs.migrations import FORMAT_1_METRICS
-from invaders.logs.moods import QUADRANT
 from invaders.logs.progress import track
 from invaders.logs.reader import Reader
 from invaders.logs.records import ABANDONED, HUMAN, INTERRUPTED

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import pandas as pd
 
 from invaders.game import METRICS, PARAMETERS
+from invaders.game.moods import MOODS, QUADRANTS
 from invaders.lab.report import figures
 from invaders.lab.report.estimates import estimates
 from invaders.lab.report.group import LEAST_GAMES, SAME_ANSWERS, TOO_FAST_MS, Group, timelines
 from invaders.lab.stats.arms import OUTCOMES, PRIMARY, Contrast
 from invaders.logs.columns import ENDINGS
-from invaders.logs.moods import MOODS, QUADRANTS
 from invaders.logs.reader import Reader
 from invaders.logs.records import ABANDONED, FALLBACK, INTERRUPTED
 
