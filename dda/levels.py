@@ -1,0 +1,24 @@
+"""The level that a player is shown: which tenth of `arcade` a difficulty is as hard as."""
+
+import functools
+
+import numpy as np
+
+from invaders.dda.hardness import hardness
+from invaders.dda.models import shipped
+from invaders.dda.spaces import SPACES
+from invaders.game import Difficulty
+from invaders.game.arrays import Floats
+
+LEVELS = 10
+
+
+def level_of(difficulty: Difficulty) -> int:
+    """From 1 to `LEVELS`, for any difficulty."""
+    return 1 + int(np.searchsorted(_deciles(), hardness([difficulty], shipped("staircase"))[0]))
+
+
+@functools.cache
+def _deciles() -> Floats:
+    odds = hardness(SPACES["arcade"], shipped("staircase"))
+    return np.quantile(odds, np.arange(1, LEVELS) / LEVELS)
