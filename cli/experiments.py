@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 from invaders.cli import options as o
 from invaders.cli.output import show
@@ -63,12 +63,12 @@ def _personas(names: list[str] | None, taste: str | None) -> list["Persona"]:
 
 
 def _entrants(own: list[str] | None, rivals: list[str] | None, *default: str) -> list[str]:
-    from invaders.lab.experiments.arena import RIVALS, check_entrant
+    from invaders.lab.visits import RIVALS, check_name
 
     names = [*o.listed(own), *(o.listed(rivals) if rivals is not None else default or RIVALS)]
     if not names:
         raise typer.BadParameter("no director is left to run; name one with --director")
-    return list(dict.fromkeys(map(check_entrant, names)))
+    return list(dict.fromkeys(map(check_name, names)))
 
 
 @app.command()
@@ -147,13 +147,15 @@ def newcomers(
     Example: invaders experiment newcomers --space grid81 --director mine:Director
     """
     from invaders.lab.experiments.newcomers import newcomers as run
-    from invaders.lab.experiments.newcomers import strangers
+    from invaders.lab.visits import noisy_players
     from invaders.personas import tastes
     from invaders.personas.own import recast
 
     entrants, spaces = _entrants(directors, rivals), _spaces(space, "grid81", "full")
     met = recast(
-        strangers(players, tastes.UNSEEN if unseen else tastes.TRAINING, seed, skip), persona, taste
+        noisy_players(players, tastes.UNSEEN if unseen else tastes.TRAINING, seed, skip),
+        persona,
+        taste,
     )
     show(run(entrants, met, spaces, games, seed, jobs), as_json, out)
 
@@ -200,6 +202,26 @@ def power(
     study = read_study(file)
     study.check_directors()
     show(run(study, visits, seed, jobs), as_json, out)
+
+
+@app.command()
+def tune(
+    name: Annotated[str, Argument(metavar="NAME", help="gp-plain or dqn-classic.")],
+    effort: Annotated[
+        float, Option(min=0.001, max=100, metavar="FACTOR", help="Scales the number of players.")
+    ] = 1,
+    seed: o.Seed = 0,
+    jobs: o.Jobs = -1,
+    out: Out = None,
+    as_json: o.Json = False,
+) -> None:
+    """The search behind a director's default settings, with every point's score.
+
+    Example: invaders experiment tune gp-plain
+    """
+    from invaders.lab.experiments.tune import tune as run
+
+    show(run(name, effort, seed, jobs), as_json, out)
 
 
 @app.command()

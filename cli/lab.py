@@ -27,12 +27,14 @@ def train(
 ) -> None:
     """Make the shipped models again, from simulated players.
 
+    Losses on training and held-out players go to stderr. --json adds every search's scores.
+
     Example: invaders train --out assets/models
     """
     from invaders.lab.training.shipped import train as run
 
-    files = run(out, o.listed(only), effort, seed, jobs)
-    say(as_json, {"files": files}, "\n".join(f"Wrote {file}" for file in files))
+    log = run(out, o.listed(only), effort, seed, jobs)
+    say(as_json, log.as_json(), "\n".join(f"Wrote {file}" for file in log.files))
 
 
 @app.command()

@@ -22,12 +22,12 @@ from invaders.game.errors import import_own, unknown
 
 # By name, so that torch is imported only for those that need it.
 DIRECTORS = {
-    "dqn": "invaders.dda.bandit.policy:Dqn",
+    "dqn": "invaders.dda.bandit.policy:Bandit",
     "dqn-classic": "invaders.dda.classic:ClassicDqn",
-    "random": "invaders.dda.simple:Random",
-    "fixed": "invaders.dda.simple:Fixed",
-    "easiest": "invaders.dda.simple:Easiest",
-    "staircase": "invaders.dda.simple:Staircase",
+    "random": "invaders.dda.baselines:Random",
+    "fixed": "invaders.dda.baselines:Fixed",
+    "easiest": "invaders.dda.baselines:Easiest",
+    "staircase": "invaders.dda.staircase:Staircase",
     "gp": "invaders.dda.gp:PopulationGp",
     "gp-plain": "invaders.dda.gp:PlainGp",
     "flow": "invaders.dda.flow.director:FlowDirector",
@@ -172,6 +172,6 @@ def make_director(name: str, space: Space, seed: int = 0, model: Path | None = N
     arrays = read_model(model)
     try:
         policy = build(space, seed, model=arrays)
-    except (KeyError, RuntimeError):
+    except (KeyError, RuntimeError, TypeError):
         raise BadInput(f"{model} is not a model for {name}; use {name}.safetensors") from None
     return Director(name, policy, space, seed)

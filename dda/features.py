@@ -1,7 +1,6 @@
-"""A game's final metrics as numbers that a network can use."""
+"""Log features: the final metrics of a game's log, scaled as a network's input."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,15 +10,16 @@ from invaders.game import METRICS, MetricArrays
 from invaders.game.arrays import Ints
 
 LOG_FEATURES = 20
-FAR_OUT = 6  # games far outside anything trained on count as merely extreme
+FEATURE_CLIP = 6  # games far outside anything trained on count as merely extreme
 
 
-def finals_of(games: Sequence[Played]) -> Ints:
+def final_metrics(games: Sequence[Played]) -> Ints:
+    """(games, METRICS)."""
     return np.array([game.metrics.values() for game in games], np.int64).reshape(-1, len(METRICS))
 
 
-def log_features(finals: NDArray[Any]) -> NDArray[np.float32]:
-    """Final metrics along the last axis, as totals and rates of about unit size.
+def log_features(finals: NDArray[np.integer]) -> NDArray[np.float32]:
+    """Totals and rates of about unit size. (..., METRICS) -> (..., LOG_FEATURES).
 
     Key counts are left out: people work the keys quite unlike bots, whatever their skill.
     """
@@ -47,5 +47,5 @@ def log_features(finals: NDArray[Any]) -> NDArray[np.float32]:
         m.lives_lost / (m.enemies_shots_fired + 1) * 14 - 1.2,
         m.ticks_behind_cover / np.maximum(m.game_ticks, 1) * 6 - 1.6,
     )
-    stacked: NDArray[np.float32] = np.stack(columns, -1).clip(-FAR_OUT, FAR_OUT)
+    stacked: NDArray[np.float32] = np.stack(columns, -1).clip(-FEATURE_CLIP, FEATURE_CLIP)
     return stacked

@@ -1,4 +1,8 @@
-"""Gaussian-process regression over a space, as `gp` and `dqn` both use it."""
+"""Gaussian-process regression of like rate on a difficulty's parameters.
+
+The posterior is algorithm 2.1 of Rasmussen and Williams (2006), "Gaussian Processes for Machine
+Learning".
+"""
 
 from typing import NamedTuple
 
@@ -7,47 +11,66 @@ from torch import Tensor
 
 from invaders.dda.layers import points_of
 from invaders.dda.visit import Visit
+from invaders.game import Difficulty
 
 MAX_GAMES = 400  # of a longer visit, only the latest count; so choosing never slows down
 
 
-class Answers(NamedTuple):
+class Observations(NamedTuple):
     """A visit's answers, averaged for each different difficulty."""
 
-    points: Tensor
-    liked: Tensor  # 0 to 1
-    times: Tensor
+    points: Tensor  # (observed, AXES)
+    like_rates: Tensor  # (observed,), from 0 to 1
+    counts: Tensor  # (observed,)
 
     @classmethod
-    def of(cls, visit: Visit, most: int = MAX_GAMES) -> "Answers":
-        """At `most` this many difficulties: the ones played last."""
-        rewards: dict[object, list[float]] = {}
-        difficulties = []
+    def of(cls, visit: Visit, limit: int = MAX_GAMES) -> "Observations":
+        """For the `limit` difficulties that were answered last."""
+        rewards: dict[Difficulty, list[float]] = {}
         for game in reversed(visit.games[-MAX_GAMES:]):
-            if game.reward is None:
-                continue
-            if game.difficulty not in rewards and len(rewards) < most:
-                rewards[game.difficulty] = []
-                difficulties.append(game.difficulty)
-            rewards.get(game.difficulty, []).append(game.reward)
+            if game.reward is not None and (game.difficulty in rewards or len(rewards) < limit):
+                rewards.setdefault(game.difficulty, []).append(game.reward)
         return cls(
-            points_of(difficulties),
+            points_of(list(rewards)),
             torch.tensor([float(1 + sum(given) / len(given)) / 2 for given in rewards.values()]),
             torch.tensor([len(given) for given in rewards.values()]),
         )
 
 
-def bell(a: Tensor, b: Tensor) -> Tensor:
-    """The squared-exponential kernel between rows, at length scale 1."""
+def rbf_kernel(a: Tensor, b: Tensor) -> Tensor:
+    """At length scale 1 and variance 1. (..., n, d), (..., m, d) -> (..., n, m)."""
     halves = a.square().sum(-1)[..., :, None] / 2, b.square().sum(-1)[..., None, :] / 2
     return (a @ b.mT - halves[0] - halves[1]).exp()
 
 
 def posterior(
-    among_seen: Tensor, with_seen: Tensor, variance: Tensor | float, residual: Tensor, noise: Tensor
+    covariance: Tensor,  # (observed, observed)
+    cross_covariance: Tensor,  # (queries, observed)
+    prior_variance: Tensor | float,  # (queries,)
+    targets: Tensor,  # (observed,), less their prior mean
+    noise_variance: Tensor,  # (observed,)
 ) -> tuple[Tensor, Tensor]:
-    """The mean and standard deviation at each point, given the kernel's values and residuals."""
-    factor = torch.linalg.cholesky(among_seen + noise.diag())
-    whitened = torch.linalg.solve_triangular(factor, with_seen.T, upper=False)
-    mean = torch.linalg.solve_triangular(factor, residual[:, None], upper=False)[:, 0] @ whitened
-    return mean, (variance - whitened.square().sum(0)).clamp(min=0).sqrt()
+    """The posterior mean, less the prior's, and standard deviation: each (queries,)."""
+    factor = torch.linalg.cholesky(covariance + noise_variance.diag())
+    whitened = torch.linalg.solve_triangular(factor, cross_covariance.T, upper=False)
+    mean = torch.linalg.solve_triangular(factor, targets[:, None], upper=False)[:, 0] @ whitened
+    return mean, (prior_variance - whitened.square().sum(0)).clamp(min=0).sqrt()
+
+
+def rbf_posterior(
+    observed: Tensor,  # (observed, AXES)
+    queries: Tensor,  # (queries, AXES)
+    targets: Tensor,
+    noise_variance: Tensor,
+    length_scale: float,
+    signal_std: float,
+) -> tuple[Tensor, Tensor]:
+    """`posterior` under an isotropic RBF kernel."""
+    observed, queries, variance = observed / length_scale, queries / length_scale, signal_std**2
+    return posterior(
+        variance * rbf_kernel(observed, observed),
+        variance * rbf_kernel(queries, observed),
+        variance,
+        targets,
+        noise_variance,
+    )

@@ -1,12 +1,20 @@
-"""Rivals that fit a Gaussian process to the visit's answers, and serve its upper bound."""
+"""`gp` and `gp-plain`: GP-UCB on the visit's answers.
+
+Srinivas et al. (2010), "Gaussian Process Optimization in the Bandit Setting". González-Duque et al.
+(2021), "Fast Game Content Adaptation Through Bayesian-based Player Modelling", bring Bayesian
+optimisation to difficulty; theirs models the game's log, and these do not read it.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from invaders.dda import gaussian_process
+from invaders.dda.gaussian_process import Observations, posterior, rbf_kernel, rbf_posterior
 from invaders.dda.layers import load_weights, mlp, points_of
 from invaders.dda.models import Arrays, shipped
-from invaders.dda.simple import Frozen, only
+from invaders.dda.policy import Stateless, one_hot
 from invaders.dda.spaces import AXES, Space
 from invaders.dda.visit import RATINGS, Visit
 from invaders.game.arrays import Floats
@@ -17,89 +25,104 @@ FACTORS = 16
 class Prior(nn.Module):
     """A population's like rates as functions of the parameters.
 
-    It has a mean for each self-rated skill. Its covariance is a few learnt factors, in which
-    players differ most, plus a bell kernel with a length scale for each parameter.
+    It has a mean for each self-rated skill. Its kernel is linear in a few learnt factors, in which
+    players differ most, plus an RBF kernel with a length scale for each parameter.
     """
+
+    names_in_file = (
+        ("mean_and_factors", "shapes"),
+        ("log_inverse_length_scales", "log_scales"),
+        ("log_signal_std", "log_size"),
+    )
 
     def __init__(self) -> None:
         super().__init__()
-        self.shapes = mlp(AXES, 64, 64, RATINGS + FACTORS)
-        self.log_scales = nn.Parameter(torch.full((AXES,), -0.7))
-        self.log_size = nn.Parameter(torch.tensor(-2.0))
+        self.mean_and_factors = mlp(AXES, 64, 64, RATINGS + FACTORS)
+        self.log_inverse_length_scales = nn.Parameter(torch.full((AXES,), -0.7))
+        self.log_signal_std = nn.Parameter(torch.tensor(-2.0))
 
     def means(self, points: Tensor) -> Tensor:
-        means: Tensor = self.shapes(points)[..., :RATINGS].sigmoid()
+        """(..., AXES) -> (..., RATINGS)."""
+        means: Tensor = self.mean_and_factors(points)[..., :RATINGS].sigmoid()
         return means
 
     def features(self, points: Tensor) -> Tensor:
-        return torch.cat(
-            [self.shapes(points)[..., RATINGS:] / 4, points * self.log_scales.exp()], -1
-        )
+        """(..., AXES) -> (..., FACTORS + AXES)."""
+        factors = self.mean_and_factors(points)[..., RATINGS:] / 4
+        return torch.cat([factors, points * self.log_inverse_length_scales.exp()], -1)
 
     def kernel(self, a: Tensor, b: Tensor) -> Tensor:
-        """Between rows of `features`."""
-        local = (2 * self.log_size).exp() * gaussian_process.bell(
-            a[..., FACTORS:], b[..., FACTORS:]
-        )
+        """Between rows of `features`: (..., n, features), (..., m, features) -> (..., n, m)."""
+        local = (2 * self.log_signal_std).exp() * rbf_kernel(a[..., FACTORS:], b[..., FACTORS:])
         return a[..., :FACTORS] @ b[..., :FACTORS].mT + local
 
 
-class PopulationGp(Frozen):
-    """`gp`: after González-Duque et al.'s fast Bayesian content adaptation, with a learnt prior."""
+class Settings(NamedTuple):
+    """In the order of the model file's `settings`."""
+
+    noise_variance: float  # of one answer
+    ucb_weight: float  # posterior standard deviations added to the mean
+    ucb_growth: float  # added to that weight for each e-fold of answers beyond ten
+
+
+class PopulationGp(Stateless):
+    """`gp`: its prior is learnt from the training population."""
 
     def __init__(self, space: Space, seed: int, model: Arrays | None = None) -> None:
         self.pretrained = shipped("gp") if model is None else model
         with torch.random.fork_rng():
             self.prior = Prior().requires_grad_(False)
         load_weights(self.prior, self.pretrained)
-        self._noise, self._optimism, self._growth = self.pretrained["settings"].tolist()
+        self.settings = Settings(*self.pretrained["settings"].tolist())
         points = points_of(space)
         self._means, self._features = self.prior.means(points), self.prior.features(points)
-        own = self._features[:, None]
-        self._variance = self.prior.kernel(own, own)[:, 0, 0]
+        singly = self._features[:, None]
+        self._prior_variance = self.prior.kernel(singly, singly)[:, 0, 0]
 
     def probabilities(self, visit: Visit) -> Floats:
-        answers = gaussian_process.Answers.of(visit)
-        seen = self.prior.features(answers.points)
-        change, doubt = gaussian_process.posterior(
-            self.prior.kernel(seen, seen),
-            self.prior.kernel(self._features, seen),
-            self._variance,
-            answers.liked - self.prior.means(answers.points)[:, visit.rating],
-            self._noise / answers.times,
+        s, seen = self.settings, Observations.of(visit)
+        features = self.prior.features(seen.points)
+        shift, std = posterior(
+            self.prior.kernel(features, features),
+            self.prior.kernel(self._features, features),
+            self._prior_variance,
+            seen.like_rates - self.prior.means(seen.points)[:, visit.rating],
+            s.noise_variance / seen.counts,
         )
         # Exploring pays more once a visit has outlasted a newcomer's.
-        optimism = self._optimism + self._growth * (answers.times.sum() / 10).clamp(min=1).log()
-        bound = self._means[:, visit.rating] + change + optimism * doubt
-        return only(int(bound.argmax()), len(bound))
+        ucb_weight = s.ucb_weight + s.ucb_growth * (seen.counts.sum() / 10).clamp(min=1).log()
+        ucb = self._means[:, visit.rating] + shift + ucb_weight * std
+        return one_hot(int(ucb.argmax()), len(ucb))
 
 
-class PlainGp(Frozen):
-    """`gp-plain`: the same with no knowledge of any population."""
+@dataclass(frozen=True)
+class PlainSettings:
+    """`invaders experiment tune gp-plain` searches these."""
 
-    def __init__(
-        self,
-        space: Space,
-        seed: int,
-        reach: float = 2.0,
-        size: float = 0.4,
-        noise: float = 0.3,
-        optimism: float = 1.0,
-    ) -> None:
-        self._reach, self._variance, self._noise, self._optimism = reach, size**2, noise, optimism
-        self._points = points_of(space) / reach
+    length_scale: float = 2.0  # each parameter's range is 2 long
+    signal_std: float = 0.4
+    noise_variance: float = 0.3  # of one answer
+    ucb_weight: float = 1.0
+
+
+class PlainGp(Stateless):
+    """`gp-plain`: a prior mean of one half, and an RBF kernel."""
+
+    def __init__(self, space: Space, seed: int, settings: PlainSettings | None = None) -> None:
+        self.settings = settings or PlainSettings()
+        self._points = points_of(space)
         self._tie_break = 1e-4 * torch.rand(
             len(space), generator=torch.Generator().manual_seed(seed)
         )
 
     def probabilities(self, visit: Visit) -> Floats:
-        answers = gaussian_process.Answers.of(visit)
-        seen = answers.points / self._reach
-        mean, doubt = gaussian_process.posterior(
-            self._variance * gaussian_process.bell(seen, seen),
-            self._variance * gaussian_process.bell(self._points, seen),
-            self._variance,
-            answers.liked - 0.5,
-            self._noise / answers.times,
+        s, seen = self.settings, Observations.of(visit)
+        mean, std = rbf_posterior(
+            seen.points,
+            self._points,
+            seen.like_rates - 0.5,
+            s.noise_variance / seen.counts,
+            s.length_scale,
+            s.signal_std,
         )
-        return only(int((mean + self._optimism * doubt + self._tie_break).argmax()), len(mean))
+        return one_hot(int((mean + s.ucb_weight * std + self._tie_break).argmax()), len(mean))

@@ -1,4 +1,4 @@
-"""How hard a difficulty is for the training population, as a function of its parameters."""
+"""Hardness: the training population's log odds of losing, as a quadratic in the parameters."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from invaders.game.arrays import Floats
 
 
 def quadratic_terms(points: Floats) -> Floats:
+    """(points, axes) -> (points, terms): 1, each coordinate, then each product of two."""
     padded = np.column_stack([np.ones(len(points)), points])
     first, second = np.triu_indices(padded.shape[1])
     return np.asarray(padded[:, first] * padded[:, second])

@@ -17,12 +17,22 @@ def mlp(*widths: int) -> nn.Sequential:
 
 
 def points_of(space: Space) -> Tensor:
+    """(difficulties, AXES)."""
     return torch.tensor(coordinates(space), dtype=torch.float32)
 
 
 def weights_of(module: nn.Module) -> Arrays:
-    return {name: tensor.numpy() for name, tensor in module.state_dict().items()}
+    return {_file_key(module, name): each.numpy() for name, each in module.state_dict().items()}
 
 
 def load_weights(module: nn.Module, arrays: Arrays) -> None:
-    module.load_state_dict({name: torch.tensor(arrays[name]) for name in module.state_dict()})
+    module.load_state_dict(
+        {name: torch.tensor(arrays[_file_key(module, name)]) for name in module.state_dict()}
+    )
+
+
+def _file_key(module: nn.Module, name: str) -> str:
+    """Keys in model files are fixed. A module's `names_in_file` pairs its attributes with them."""
+    attribute, dot, rest = name.partition(".")
+    keys: dict[str, str] = dict(getattr(module, "names_in_file", ()))
+    return keys.get(attribute, attribute) + dot + rest

@@ -8,7 +8,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from invaders.dda import Played
-from invaders.dda.features import FAR_OUT, LOG_FEATURES, finals_of, log_features
+from invaders.dda.features import FEATURE_CLIP, LOG_FEATURES, final_metrics, log_features
 from invaders.dda.spaces import AXES, Space, check_size, coordinates, from_unit, named_space
 from invaders.dda.visit import RATINGS, Visit
 from invaders.envs.play import check_counts
@@ -50,7 +50,9 @@ class DirectEnv(gymnasium.Env[NDArray[np.float32], Any]):
         self.action_space = (
             spaces.Box(-1, 1, (AXES,)) if continuous else spaces.Discrete(len(self.space))
         )
-        self.observation_space = spaces.Box(-FAR_OUT, FAR_OUT, (RATINGS + 2 + AXES + LOG_FEATURES,))
+        self.observation_space = spaces.Box(
+            -FEATURE_CLIP, FEATURE_CLIP, (RATINGS + 2 + AXES + LOG_FEATURES,)
+        )
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -90,6 +92,6 @@ class DirectEnv(gymnasium.Env[NDArray[np.float32], Any]):
         seen[self.visit.rating] = 1
         for last in self.visit.games[-1:]:
             progress = [len(self.visit.games) / self._games, last.reward or 0]
-            game = coordinates([last.difficulty])[0], log_features(finals_of([last]))[0]
-            seen[RATINGS:] = np.concatenate([progress, *game]).clip(-FAR_OUT, FAR_OUT)
+            game = coordinates([last.difficulty])[0], log_features(final_metrics([last]))[0]
+            seen[RATINGS:] = np.concatenate([progress, *game]).clip(-FEATURE_CLIP, FEATURE_CLIP)
         return seen

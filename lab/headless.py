@@ -10,7 +10,8 @@ import numpy as np
 
 from invaders.dda import Director
 from invaders.game import BadInput, Game
-from invaders.lab.experiments.arena import one_thread, turns
+from invaders.lab.parallel import use_one_thread
+from invaders.lab.visits import play_visit
 from invaders.logs.chunks import Chunk, pack
 from invaders.logs.progress import track
 from invaders.logs.records import Answer, GameRecord, VisitRecord
@@ -44,7 +45,7 @@ def store_games(
 ) -> Summary:
     """The director learns during the run and is then dropped, so a seed repeats a run."""
     director, workers = arm.build(seed), count_jobs(jobs)
-    one_thread()
+    use_one_thread()
     key = LearnerKey(None, None, visitors.name, arm)
     planned = itertools.islice(_plan(director, visitors, key.id, visit_games, seed), games)
     batches = iter(lambda: list(itertools.islice(planned, _BATCH)), [])
@@ -78,7 +79,7 @@ def _plan(
     for number in itertools.count():
         player = visitors.draw(np.random.default_rng([seed, number]))
         visit, model = VisitRecord(visitors.name, learner=learner), director.model
-        for turn in turns(director, player, visit_games, [seed, number], learn=True):
+        for turn in play_visit(director, player, visit_games, [seed, number], learn=True):
             game, place = turn.visit.games[-1], len(turn.visit.games)
             record = GameRecord(
                 visit.id,

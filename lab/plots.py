@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-from invaders.lab.result import margin
+from invaders.lab.stats.intervals import margin
 
 # The first six are Okabe and Ito's, for colour-blind readers; markers say the same again.
 COLOURS = (

@@ -93,7 +93,7 @@ def test_own_director_persona_and_taste_work_everywhere(cli, own):
 
 def test_a_director_that_prints_or_raises_spoils_no_output(cli):
     Path("loud.py").write_text(
-        "from invaders.dda.simple import Random\n"
+        "from invaders.dda.baselines import Random\n"
         "class Prints(Random):\n    def learn(self, visit): print('hello')\n"
         "class Raises(Random):\n    def __init__(self, space, seed): 1 / 0\n"
     )
@@ -126,8 +126,8 @@ def test_adapt(cli):
         60,
     )
     result = experiment(cli, "adapt", "--rivals", "dqn,random", *options)
-    dqn, random = result["gaps"]
-    assert dqn["gap_all"] < 10 < random["gap_all"] and random["gap_all_ci"] > 0
+    dqn, random = result["regret"]
+    assert dqn["regret_all"] < 10 < random["regret_all"] and random["regret_all_ci"] > 0
     assert [row["rank"] for row in result["extremes"]] == [1, 2, 3, 7, 8, 9]
     assert plots() == {"likes-grid9", "q-grid9"}
 

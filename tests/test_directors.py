@@ -11,9 +11,8 @@ from invaders.dda.models import model_path, shipped, write_model
 from invaders.dda.spaces import RANGES
 from invaders.game import Difficulty
 from invaders.lab.checker import check_director
-from invaders.lab.experiments.arena import like_rates, likes_by_game, turns
-from invaders.lab.experiments.newcomers import strangers
 from invaders.lab.experiments.site import before_and_after, junk_players
+from invaders.lab.visits import like_rates, likes_by_game, noisy_players, play_visit
 from invaders.personas import PERSONAS, Cohort, Player, tastes
 from invaders.personas.players import with_ability
 
@@ -84,8 +83,8 @@ def test_nonsense_is_never_drawn_from(nonsense):
 def settled_like_rate(name, player, space, games):
     rates = dict(zip(space, like_rates(player, space, 150, [1]), strict=True))
     served = [
-        turn.choice.difficulty
-        for turn in turns(make_director(name, space), player, games, [2], True)
+        step.choice.difficulty
+        for step in play_visit(make_director(name, space), player, games, [2], True)
     ]
     return np.mean([rates[each] for each in served[-30:]]), max(rates.values())
 
@@ -102,7 +101,7 @@ def test_the_dqn_suits_opposite_tastes(persona):
 
 
 def test_the_dqn_beats_its_best_rival_on_newcomers():
-    players, space = strangers(150, tastes.TRAINING, seed=1), SPACES["full"][::8]
+    players, space = noisy_players(150, tastes.TRAINING, seed=1), SPACES["full"][::8]
     dqn, gp = (likes_by_game(make_director(name, space), players, 8, [3]) for name in ("dqn", "gp"))
     assert dqn.mean() > gp.mean() + 0.02
 
@@ -128,7 +127,7 @@ def test_the_dqn_explores_only_among_the_better_difficulties():
 def test_a_site_teaches_the_dqn_a_new_taste():
     space = SPACES["full"][::16]
     earlier, later = (
-        strangers(size, ["duellist"], 1, cohort=c)
+        noisy_players(size, ["duellist"], 1, cohort=c)
         for size, c in ((250, Cohort.SITE), (60, Cohort.EVALUATION))
     )
     frozen, taught = before_and_after("dqn", space, earlier, later, seed=0).mean(1)
@@ -137,7 +136,7 @@ def test_a_site_teaches_the_dqn_a_new_taste():
 
 @pytest.mark.parametrize("junk", ["random answers", "always dislike"])
 def test_junk_answers_do_not_wreck_the_dqn(junk):
-    later = strangers(100, tastes.TRAINING, 1)
+    later = noisy_players(100, tastes.TRAINING, 1)
     frozen, taught = before_and_after("dqn", GRID, junk_players(0)[junk], later, seed=0).mean(1)
     assert taught > frozen - 0.03
 

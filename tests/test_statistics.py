@@ -74,7 +74,7 @@ def test_off_policy_intervals_cover_the_truth():
     assert off_policy_coverage() == pytest.approx(0.95, abs=0.025)
 
 
-def test_rewards_that_all_agree_still_leave_doubt():
+def test_rewards_that_all_agree_still_leave_uncertainty():
     assert estimate_value([1] * 40, [0.5] * 40, [0.5] * 40).interval[0] < 0.96
 
 
@@ -87,7 +87,7 @@ def test_the_estimators_by_hand():
 
 
 @pytest.mark.parametrize(
-    ("logged", "target", "doubt"),
+    ("logged", "target", "warning"),
     [
         ([0.5] * 1000, [0.5] * 1000, None),
         ([0.5] * 1000, [0.0] * 1000, "never tried"),
@@ -96,9 +96,9 @@ def test_the_estimators_by_hand():
         ([0.01] * 1000, [1.0] * 10 + [0.0] * 990, "too few"),
     ],
 )
-def test_an_unreliable_estimate_says_why(logged, target, doubt):
+def test_an_unreliable_estimate_says_why(logged, target, warning):
     estimate = estimate_value(np.resize([1, -1, 1], 1000), logged, target)
-    assert estimate.reliable if doubt is None else doubt in estimate.doubt
+    assert estimate.reliable if warning is None else warning in estimate.warning
 
 
 @pytest.mark.parametrize(

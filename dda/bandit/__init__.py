@@ -1,1 +1,1 @@
-"""A contextual bandit: a network over the logs, under a Bayesian belief about taste."""
+"""A latent contextual bandit: a network over the logs, under a Bayesian belief about taste."""

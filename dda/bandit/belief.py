@@ -1,67 +1,77 @@
-"""What a player may like: a Bayesian last layer over the Q-network's heads.
+"""An exact Bayesian posterior over a finite set of hypotheses about a player's taste.
 
-A belief is a chance for each of these hypotheses, in one flat vector:
+A belief is a probability for each of these, in one flat vector of `HYPOTHESES`:
 
 - each taste that the network learnt;
-- each *pair* of facts or their opposites, such as "many kills and few lives lost";
-- three kinds of answers that ignore the game: always a like, never one, and a coin's toss.
+- each conjunction of two literals, such as "many kills and few lives lost", for novel tastes. A
+  literal is a predicate on the log, or its negation;
+- three kinds of junk answers, which ignore the game: always a like, never one, and a coin's toss.
 """
 
 import torch
 from torch import Tensor
 
-from invaders.dda.bandit.network import FACTS, TASTES
+from invaders.dda.bandit.network import PREDICATES, TASTES
 
-LITERALS = 2 * FACTS + 1  # each fact, its opposite, and one that always holds
-
-
-def _literals(facts: Tensor) -> Tensor:
-    return torch.cat([facts, 1 - facts, torch.ones_like(facts[:, :1])], -1)
+LITERALS = 2 * PREDICATES + 1  # each predicate, its negation, and one that always holds
+HYPOTHESES = TASTES + LITERALS**2 + 3
 
 
-# Literals are linear in the facts and a constant, which makes the sum over pairs a small product.
-_CONSTANT = _literals(torch.zeros(1, FACTS))
-_FOLD = torch.cat([_literals(torch.eye(FACTS)) - _CONSTANT, _CONSTANT])
+def _literals(predicates: Tensor) -> Tensor:
+    """(games, PREDICATES) -> (games, LITERALS)."""
+    return torch.cat([predicates, 1 - predicates, torch.ones_like(predicates[:, :1])], -1)
 
 
-def first_belief(taste_shares: Tensor, strange: float, junk: float) -> Tensor:
-    """Before any answer. Half of the share for `strange` tastes goes to those of a single fact."""
+# Literals are affine in the predicates, which makes the sum over conjunctions a small product.
+_OFFSET = _literals(torch.zeros(1, PREDICATES))
+_AFFINE = torch.cat([_literals(torch.eye(PREDICATES)) - _OFFSET, _OFFSET])  # (P + 1, LITERALS)
+
+
+def prior(taste_shares: Tensor, novel: float, junk: float) -> Tensor:
+    """(TASTES,) -> (HYPOTHESES,). Half of the `novel` mass goes to tastes of a single literal."""
     pairs = torch.ones(LITERALS, LITERALS)
     pairs[-1, :-1] = LITERALS
-    parts = (1 - strange - junk) * taste_shares, strange * pairs.flatten() / pairs.sum()
+    parts = (1 - novel - junk) * taste_shares, novel * pairs.flatten() / pairs.sum()
     return torch.cat([*parts, torch.full((3,), junk / 3)])
 
 
-def update(belief: Tensor, observed: Tensor, reward: Tensor, slip: float, misfit: float) -> Tensor:
-    """The belief after answered games. `slip` is the share of answers that are wrong.
+def update(
+    belief: Tensor,  # (HYPOTHESES,)
+    outcomes: Tensor,  # (games, TASTES + PREDICATES), each from 0 to 1
+    rewards: Tensor,  # (games,), from -1 to 1; 0 says nothing
+    label_noise: float,
+    conjunction_label_noise: float,
+) -> Tensor:
+    """Bayes' rule. Label noise is the share of answers that go against the hypothesis."""
+    taste_likes, predicates = outcomes.tensor_split([TASTES], -1)
 
-    A pair of facts is only ever near a real taste, so it is allowed the larger `misfit`.
-    """
-    verdicts, facts = observed.tensor_split([TASTES], -1)
+    def log_likelihood(likes: Tensor, noise: float) -> Tensor:
+        """(games, hypotheses) or (hypotheses,) -> (games, hypotheses)."""
+        return torch.log(0.5 + rewards[:, None] * (1 - 2 * noise) * (likes - 0.5))
 
-    def fit(likes: Tensor, wrong: float) -> Tensor:
-        return torch.log(0.5 + reward[:, None] * (1 - 2 * wrong) * (likes - 0.5))
-
-    if_not, if_so = fit(torch.tensor([0.0, 1.0]), misfit).T
-    literals = _literals(facts)
-    pairs = if_not.sum() + (literals.T * (if_so - if_not)) @ literals
-    junk = fit(torch.tensor([1.0, 0.0, 0.5]), 0.01).sum(0)
-    evidence = torch.cat([fit(verdicts, slip).sum(0), pairs.flatten(), junk])
-    log_belief = belief.log() + evidence
+    if_false, if_true = log_likelihood(torch.tensor([0.0, 1.0]), conjunction_label_noise).T
+    literals = _literals(predicates)
+    pairs = if_false.sum() + (literals.T * (if_true - if_false)) @ literals  # (LITERALS, LITERALS)
+    junk = log_likelihood(torch.tensor([1.0, 0.0, 0.5]), 0.01).sum(0)
+    tastes = log_likelihood(taste_likes, label_noise).sum(0)
+    log_belief = belief.log() + torch.cat([tastes, pairs.flatten(), junk])
     # Floored, as arithmetic on numbers near zero is many times slower.
     return (log_belief - log_belief.max()).clamp(min=-50).softmax(0)
 
 
-def like_rates(belief: Tensor, foreseen: Tensor) -> Tensor:
-    """Each foreseen game's chance of a like. The facts of a pair are taken to be independent."""
+def like_rates(belief: Tensor, outcomes: Tensor) -> Tensor:
+    """The posterior predictive chance of a like, given that the answers are not junk.
+
+    (HYPOTHESES,), (games, TASTES + PREDICATES) -> (games,). Literals count as independent.
+    """
     tastes, pairs, _ = belief.tensor_split([TASTES, TASTES + LITERALS**2])
-    by_taste, facts = foreseen.tensor_split([TASTES], -1)
-    folded = _FOLD @ pairs.view(LITERALS, LITERALS) @ _FOLD.T
-    quadratic = ((facts @ folded[:-1, :-1]) * facts).sum(-1)
-    strange = quadratic + facts @ (folded[-1, :-1] + folded[:-1, -1]) + folded[-1, -1]
-    return (by_taste @ tastes + strange) / (tastes.sum() + pairs.sum())
+    taste_likes, predicates = outcomes.tensor_split([TASTES], -1)
+    form = _AFFINE @ pairs.view(LITERALS, LITERALS) @ _AFFINE.T  # quadratic in (predicates, 1)
+    quadratic = ((predicates @ form[:-1, :-1]) * predicates).sum(-1)
+    novel = quadratic + predicates @ (form[-1, :-1] + form[:-1, -1]) + form[-1, -1]
+    return (taste_likes @ tastes + novel) / (tastes.sum() + pairs.sum())
 
 
-def strangeness(belief: Tensor) -> float:
-    """The chance that the player has none of the learnt tastes."""
+def novelty(belief: Tensor) -> float:
+    """The probability that the player has none of the learnt tastes."""
     return 1 - float(belief[:TASTES].sum())

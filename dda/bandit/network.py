@@ -1,9 +1,8 @@
-"""The Q-network that all players share.
+"""The outcome model that all players share: a multi-head network, trained by supervised learning.
 
-It has a head for each of `TASTES` learnt tastes. From the logs of a visit's games it predicts, for
-any difficulty, the chance that this player would have a game that suits each taste. Further heads
-predict plain *facts* about the game's log, such as "the score is high", out of which tastes that
-it never met can be built.
+From the logs of a visit's games it predicts, for any difficulty, the `OUTCOMES` of this player's
+next game: the chance that each of `TASTES` learnt tastes would like it, and the chance of each of
+some predicates on its log, such as "the score is high", from which novel tastes are built.
 """
 
 import torch
@@ -15,55 +14,74 @@ from invaders.dda.spaces import AXES
 from invaders.dda.visit import RATINGS
 
 TASTES = 192
-STEPS = 5  # thresholds per measure
-FACTS = STEPS * LOG_FEATURES
-SHARPNESS = 12.0
-RECENCY = 0.7  # each game weighs this much of the one after it
-LONGEST = 48  # games in training; a longer visit looks like one this long
+THRESHOLDS = 5  # for each log feature
+PREDICATES = THRESHOLDS * LOG_FEATURES
+OUTCOMES = TASTES + PREDICATES
+SIGMOID_SLOPE = 12.0  # of a predicate at its threshold
+DECAY = 0.7  # in the moving average, each game weighs this much of the one after it
+MAX_CONTEXT = 48  # games in training; a longer visit looks like one this long
 GAME, PLAYER, JOINT, HIDDEN = 96, 128, 128, 96  # layer widths
 
 
-class QNetwork(nn.Module):
-    thresholds: Tensor
-    taste_shares: Tensor  # of the training population
+class OutcomeNetwork(nn.Module):
+    thresholds: Tensor  # (LOG_FEATURES, THRESHOLDS)
+    taste_shares: Tensor  # (TASTES,), of the training population
+
+    names_in_file = (
+        ("taste_classifier", "judge"),
+        ("game_encoder", "read_game"),
+        ("visit_encoder", "read_visit"),
+        ("difficulty_encoder", "read_difficulty"),
+    )
 
     def __init__(self) -> None:
         super().__init__()
-        self.register_buffer("thresholds", torch.zeros(LOG_FEATURES, STEPS))
+        self.register_buffer("thresholds", torch.zeros(LOG_FEATURES, THRESHOLDS))
         self.register_buffer("taste_shares", torch.zeros(TASTES))
-        self.judge = mlp(LOG_FEATURES + FACTS, 192, 192, TASTES)
-        self.read_game = mlp(LOG_FEATURES + AXES, 160, 160, GAME)
-        self.read_visit = mlp(2 * GAME + RATINGS + 1, PLAYER, PLAYER, 2 * JOINT)
-        self.read_difficulty = mlp(AXES, 160, 160, 2 * JOINT)
-        self.heads = nn.Sequential(nn.SiLU(), mlp(JOINT, HIDDEN, TASTES + FACTS))
+        self.taste_classifier = mlp(LOG_FEATURES + PREDICATES, 192, 192, TASTES)
+        self.game_encoder = mlp(LOG_FEATURES + AXES, 160, 160, GAME)
+        self.visit_encoder = mlp(2 * GAME + RATINGS + 1, PLAYER, PLAYER, 2 * JOINT)
+        self.difficulty_encoder = mlp(AXES, 160, 160, 2 * JOINT)
+        self.heads = nn.Sequential(nn.SiLU(), mlp(JOINT, HIDDEN, OUTCOMES))
 
-    def facts(self, measures: Tensor) -> Tensor:
-        """Whether each measure of a log is above each of its thresholds, from 0 to 1."""
-        return torch.sigmoid(SHARPNESS * (measures[..., None] - self.thresholds)).flatten(-2)
+    def predicates(self, features: Tensor) -> Tensor:
+        """Soft thresholds, from 0 to 1. (..., LOG_FEATURES) -> (..., PREDICATES)."""
+        return torch.sigmoid(SIGMOID_SLOPE * (features[..., None] - self.thresholds)).flatten(-2)
 
-    def verdict_logits(self, measures: Tensor) -> Tensor:
-        logits: Tensor = self.judge(torch.cat([measures, 2 * self.facts(measures) - 1], -1))
+    def taste_logits(self, features: Tensor) -> Tensor:
+        """Whether each taste likes a game. (..., LOG_FEATURES) -> (..., TASTES)."""
+        inputs = torch.cat([features, 2 * self.predicates(features) - 1], -1)
+        logits: Tensor = self.taste_classifier(inputs)
         return logits
 
-    def observe(self, measures: Tensor) -> Tensor:
-        """For a game that was played: what the heads predict for one that might be."""
-        return torch.cat([self.verdict_logits(measures).sigmoid(), self.facts(measures)], -1)
+    def outcomes(self, features: Tensor) -> Tensor:
+        """The heads' targets for a played game. (..., LOG_FEATURES) -> (..., OUTCOMES)."""
+        return torch.cat([self.taste_logits(features).sigmoid(), self.predicates(features)], -1)
 
-    def player(self, points: Tensor, measures: Tensor, count: Tensor, rating: Tensor) -> Tensor:
-        """How each visit's player plays, from the first `count` of its games."""
-        games = self.read_game(torch.cat([points, measures], -1))
+    def embed_player(
+        self,
+        points: Tensor,  # (visits, games, AXES)
+        features: Tensor,  # (visits, games, LOG_FEATURES)
+        count: Tensor,  # (visits,): games after the first `count` are padding
+        rating: Tensor,  # (visits,)
+    ) -> Tensor:
+        """(visits, 2 * JOINT), from a mean and a moving average of the games' embeddings."""
+        games = self.game_encoder(torch.cat([points, features], -1))  # (visits, games, GAME)
         count = count[:, None]
-        age = count - torch.arange(1, games.shape[1] + 1)
-        certainty = count.clamp(max=LONGEST) / (count.clamp(max=LONGEST) + 3)
-        overall = certainty / count.clamp(min=1) * (age >= 0)
-        lately = (1 - RECENCY) * RECENCY ** age.clamp(0, LONGEST) * (age >= 0)
-        pooled = (torch.stack([overall, lately], 1) @ games).flatten(1)
+        age = count - torch.arange(1, games.shape[1] + 1)  # (visits, games), below 0 for padding
+        shrinkage = count.clamp(max=MAX_CONTEXT) / (count.clamp(max=MAX_CONTEXT) + 3)
+        mean = shrinkage / count.clamp(min=1) * (age >= 0)
+        moving = (1 - DECAY) * DECAY ** age.clamp(0, MAX_CONTEXT) * (age >= 0)
+        pooled = (torch.stack([mean, moving], 1) @ games).flatten(1)  # (visits, 2 * GAME)
         rated = nn.functional.one_hot(rating, RATINGS)
-        player: Tensor = self.read_visit(torch.cat([3 * pooled, certainty, rated], -1))
+        player: Tensor = self.visit_encoder(torch.cat([3 * pooled, shrinkage, rated], -1))
         return player
 
     def forward(self, player: Tensor, difficulty: Tensor) -> Tensor:
-        """The heads' logits. `difficulty` comes from `read_difficulty`, once for a whole space."""
+        """Logits, (..., OUTCOMES), from two embeddings of (..., 2 * JOINT) that broadcast.
+
+        The player scales and shifts the difficulty's, which is computed once for a whole space.
+        """
         (scale, shift), (slope, base) = player.chunk(2, -1), difficulty.chunk(2, -1)
         logits: Tensor = self.heads(torch.addcmul(base + shift, scale, slope))
         return logits

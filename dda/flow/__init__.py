@@ -1,4 +1,6 @@
-"""Flow as a metacontrol (Mariusdottir, 2015): match a level's complexity to the player's skills.
+"""Flow-seeking metacontrol: match a level's complexity to the player's skills.
+
+Mariusdottir (2015), "Flow as a Metacontrol for AI Agents".
 
 Send probes through a `World` with `climb`, mine their skills with `mine_complexity`, and give the
 profile to a `FlowSeeker`.

@@ -1,15 +1,15 @@
-"""`flow`: a director that needs no answers."""
+"""`flow`: Mariusdottir's (2015) flow-seeking metacontrol as a director. It needs no answers."""
 
 import functools
 
 import numpy as np
 
-from invaders.dda.features import finals_of
+from invaders.dda.features import final_metrics
 from invaders.dda.flow.seeking import FlowSeeker
-from invaders.dda.flow.skills import read_skills, remember
+from invaders.dda.flow.skills import accumulate, read_skills
 from invaders.dda.hardness import hardness
 from invaders.dda.models import Arrays, shipped
-from invaders.dda.simple import Frozen, only
+from invaders.dda.policy import Stateless, one_hot
 from invaders.dda.spaces import Space
 from invaders.dda.visit import Visit
 from invaders.game import METRICS
@@ -18,7 +18,7 @@ from invaders.game.arrays import Floats
 _GAMES_READ = 40  # older ones have faded to nothing
 
 
-class FlowDirector(Frozen):
+class FlowDirector(Stateless):
     """The levels are the space in order of hardness; complexity is a function of hardness."""
 
     def __init__(self, space: Space, seed: int, model: Arrays | None = None) -> None:
@@ -34,7 +34,7 @@ class FlowDirector(Frozen):
         skills = self.pretrained["first_skills"][visit.rating]
         if whole := [game for game in visit.games[-_GAMES_READ:] if not game.abandoned]:
             skills = read_skills(
-                functools.reduce(remember, finals_of(whole), np.zeros(len(METRICS)))
+                functools.reduce(accumulate, final_metrics(whole), np.zeros(len(METRICS)))
             )
         level = self._seeker.choose(skills[None], np.zeros(1, np.int64))[0]
-        return only(self._order[level], len(self._order))
+        return one_hot(self._order[level], len(self._order))

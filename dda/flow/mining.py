@@ -1,4 +1,4 @@
-"""What the probes' skills say: each level's complexity, and which skills matter how much."""
+"""Complexity mining and skill selection, from chapters 4 and 5 of Mariusdottir (2015)."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray

@@ -1,7 +1,7 @@
-"""The degree of flow, and the policy that seeks it."""
+"""The degree of flow, and the policy that seeks it: algorithm 3 of Mariusdottir (2015)."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,14 +17,15 @@ RULES: tuple[Rule, ...] = ("within-reach", "nearest")
 
 def degree_of_flow(
     skills: ArrayLike, complexity: ArrayLike, epsilon: float = 1, weights: ArrayLike = 1
-) -> Any:
+) -> Floats:
     """1 / (distance + epsilon), with the skills along the last axis."""
     if not epsilon > 0:
         raise BadInput(f"epsilon must be above 0, not {epsilon}")
     have, need = np.atleast_1d(skills), np.atleast_1d(complexity)
     if have.shape[-1] != need.shape[-1]:
         raise BadInput(f"there are {have.shape[-1]} skills, but a complexity for {need.shape[-1]}")
-    return 1 / (np.linalg.norm((have - need) * np.asarray(weights), axis=-1) + epsilon)
+    distance: Floats = np.linalg.norm((have - need) * np.asarray(weights), axis=-1)
+    return 1 / (distance + epsilon)
 
 
 @dataclass(frozen=True)
@@ -50,15 +51,15 @@ class FlowSeeker:
         return self.choose(now.skills, now.levels)
 
     def choose(self, skills: Floats, levels: Ints) -> Ints:
-        """The next level, for each row of skills and its present level."""
+        """The next levels. (agents, skills), (agents,) -> (agents,)."""
         count = len(self.complexity)
-        moves = np.arange(count) - levels[:, None]
+        moves = np.arange(count) - levels[:, None]  # (agents, levels)
         offered = (moves >= -(count if self.down is None else self.down)) & (
             moves <= (count if self.up is None else self.up)
         )
         allowed, weights = offered.copy(), self.weights
         if self.rule == "within-reach":
-            spare = skills[:, None] - self.complexity
+            spare = skills[:, None] - self.complexity  # (agents, levels, skills)
             allowed &= (spare >= 0).all(-1) if weights is None else spare @ weights >= 0
         flow = degree_of_flow(
             skills[:, None], self.complexity, 1, 1 if weights is None else weights

@@ -1,13 +1,11 @@
 """A player's skills in our game, as its logs show them."""
 
-from typing import Any
-
 import numpy as np
 
 from invaders.game import MetricArrays
-from invaders.game.arrays import Floats
+from invaders.game.arrays import Floats, Ints
 
-MEMORY = 0.85  # each game weighs this much of the one after it
+DECAY = 0.85  # each game weighs this much of the one after it
 NAMES = (
     "accuracy",
     "dodging",
@@ -22,14 +20,14 @@ NAMES = (
 )
 
 
-def remember(totals: Floats, finals: Any) -> Floats:
-    """Fading totals of the final metrics, after one more game."""
-    faded: Floats = MEMORY * totals + finals
-    return faded
+def accumulate(totals: Floats, finals: Floats | Ints) -> Floats:
+    """Exponentially decayed totals of the final metrics, (..., METRICS), after one more game."""
+    decayed: Floats = DECAY * totals + finals
+    return decayed
 
 
 def read_skills(totals: Floats) -> Floats:
-    """From fading totals along the last axis: the skills in `NAMES`, all 0 before any game."""
+    """From decayed totals: (..., METRICS) -> (..., NAMES), all 0 before any game."""
     m = MetricArrays(totals)
     games = m.won + m.dead_by_bullet + m.dead_by_invasion
     ratios = (

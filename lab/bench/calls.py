@@ -10,8 +10,8 @@ import numpy as np
 from invaders.dda import DIRECTORS, SPACES, Director, Visit, flow
 from invaders.game import Difficulty, Game, Input
 from invaders.lab.bench.timing import Figure, seconds
-from invaders.lab.experiments.arena import enter, turns
 from invaders.lab.stats.off_policy import estimate_value
+from invaders.lab.visits import build_director, play_visit
 from invaders.personas import PERSONAS, Player, simulate
 
 
@@ -54,13 +54,13 @@ def python_calls() -> Iterator[Figure]:
 def directors() -> Iterator[Figure]:
     player = Player(PERSONAS["advanced-fast"], flip=0.1)
     for name in DIRECTORS:
-        build = functools.partial(enter, name, SPACES["full"], 0)
+        build = functools.partial(build_director, name, SPACES["full"], 0)
         yield Figure(f"{name}: make_director, warm", 1e3 * seconds(build, 3), "ms")
         director = build()
-        visit = list(turns(director, player, 5, [0], learn=True))[-1].visit
+        visit = list(play_visit(director, player, 5, [0], learn=True))[-1].visit
         yield from _choose_and_learn(director, visit, "game 5")
-    director = enter("dqn", SPACES["full"], 0)
-    long_visit = list(turns(director, player, 300, [0], learn=True))[-1].visit
+    director = build_director("dqn", SPACES["full"], 0)
+    long_visit = list(play_visit(director, player, 300, [0], learn=True))[-1].visit
     yield from _choose_and_learn(director, long_visit, "game 300")
     for game in range(20_000):
         director.learn(Visit(long_visit.games[game % 290 :][: 1 + game % 5]))

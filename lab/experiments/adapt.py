@@ -10,9 +10,11 @@ import pandas as pd
 
 from invaders.dda.spaces import Space
 from invaders.game.arrays import Floats
-from invaders.lab.experiments.arena import enter, like_rates, spread, turns
 from invaders.lab.experiments.landscape import varied
-from invaders.lab.result import Result, with_margin
+from invaders.lab.parallel import parallel_map
+from invaders.lab.result import Result
+from invaders.lab.stats.intervals import with_margin
+from invaders.lab.visits import build_director, like_rates, play_visit
 from invaders.personas import Cohort, Player, population, tastes
 
 if TYPE_CHECKING:
@@ -32,10 +34,10 @@ def unseen_players(count: int, seed: int, cohort: Cohort = Cohort.EVALUATION) ->
     }
 
 
-def truth(player: Player, space: Space, games: int, seed: int) -> tuple[Floats, float]:
+def true_like_rates(player: Player, space: Space, games: int, seed: int) -> tuple[Floats, float]:
     """Like rates, and that of the best difficulty, which is picked on other games."""
-    picking, scoring = (like_rates(player, space, games, [seed, 7, half]) for half in range(2))
-    return scoring, float(scoring[picking.argmax()])
+    selection, evaluation = (like_rates(player, space, games, [seed, 7, half]) for half in range(2))
+    return evaluation, float(evaluation[selection.argmax()])
 
 
 def adapt(
@@ -50,7 +52,13 @@ def adapt(
 ) -> Result:
     cases = [(space, player) for space in spaces for player in players]
     measured = [(players[player], spaces[space], truth_games, seed) for space, player in cases]
-    truths = dict(zip(cases, spread(truth, measured, "Measuring like rates", jobs), strict=True))
+    true_rates = dict(
+        zip(
+            cases,
+            parallel_map(true_like_rates, measured, "Measuring like rates", jobs),
+            strict=True,
+        )
+    )
     entries = [(*case, name, run) for case in cases for name in directors for run in range(runs)]
     tasks = [
         (name, players[player], spaces[space], games, seed, run)
@@ -58,8 +66,10 @@ def adapt(
     ]
     played = []
     values: dict[tuple[str, str, str], list[Floats]] = {}
-    for entry, (served, q) in zip(entries, spread(_run, tasks, "Adapting", jobs), strict=True):
-        rates, best = truths[entry[:2]]
+    for entry, (served, q) in zip(
+        entries, parallel_map(_run, tasks, "Adapting", jobs), strict=True
+    ):
+        rates, best = true_rates[entry[:2]]
         keys = dict(zip(("space", "player", "director", "run"), entry, strict=True))
         numbers = np.arange(1, games + 1)
         played.append(pd.DataFrame(keys | {"game": numbers, "liked": rates[served], "best": best}))
@@ -71,16 +81,16 @@ def adapt(
     for space in spaces:
         plots[f"likes-{space}"] = functools.partial(_plot_likes, log[log["space"] == space])
         if shown := {key[1:]: q for key, q in mean_q.items() if key[0] == space}:
-            rates_of = {player: truths[space, player][0] for player in players}
+            rates_of = {player: true_rates[space, player][0] for player in players}
             plots[f"q-{space}"] = functools.partial(_plot_q, shown, rates_of)
     return Result(
-        f"Simulated. Points of like rate below the best fixed difficulty, over {runs} runs of "
-        f"{games} games; _ci is the 95% margin over runs.",
-        {"gaps": _gaps(log, ["space", "director"])},
+        f"Simulated. Regret, in points of like rate below the best fixed difficulty, over {runs} "
+        f"runs of {games} games; _ci is the 95% margin over runs.",
+        {"regret": _regrets(log, ["space", "director"])},
         plots,
         {
-            "by_player": _gaps(log, ["space", "player", "director"]),
-            "extremes": _extremes(mean_q, truths, spaces),
+            "by_player": _regrets(log, ["space", "player", "director"]),
+            "extremes": _extremes(mean_q, true_rates, spaces),
         },
     )
 
@@ -89,33 +99,33 @@ def _run(
     name: str, player: Player, space: Space, games: int, seed: int, run: int
 ) -> tuple[list[int], Floats]:
     """Which difficulties were served, and the Q-values now and then."""
-    director = enter(name, space, seed * 1000 + run)
+    director = build_director(name, space, seed * 1000 + run)
     index = {difficulty: number for number, difficulty in enumerate(space)}
     q_values = getattr(director.policy, "q_values", None)
     served, values = [], []
-    for turn in turns(director, player, games, [seed, 8, run], learn=True):
-        served.append(index[turn.choice.difficulty])
+    for step in play_visit(director, player, games, [seed, 8, run], learn=True):
+        served.append(index[step.choice.difficulty])
         if q_values and (games - len(served)) % Q_EVERY == 0:
-            values.append(q_values(turn.visit))
+            values.append(q_values(step.visit))
     return served, np.array(values)
 
 
-def _gaps(log: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+def _regrets(log: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     rows = []
-    for key, group in log.assign(gap=log["best"] - log["liked"]).groupby(by, sort=False):
+    for key, group in log.assign(regret=log["best"] - log["liked"]).groupby(by, sort=False):
         last = group[group["game"] > group["game"].max() - LAST]
         rows.append(
             dict(zip(by, key, strict=True))
             | {"best": 100 * last["best"].mean(), "liked_last_100": 100 * last["liked"].mean()}
-            | with_margin("gap_last_100", last.groupby("run")["gap"].mean())
-            | with_margin("gap_all", group.groupby("run")["gap"].mean())
+            | with_margin("regret_last_100", last.groupby("run")["regret"].mean())
+            | with_margin("regret_all", group.groupby("run")["regret"].mean())
         )
     return pd.DataFrame(rows)
 
 
 def _extremes(
     mean_q: Mapping[tuple[str, str, str], Floats],
-    truths: Mapping[tuple[str, str], tuple[Floats, float]],
+    true_rates: Mapping[tuple[str, str], tuple[Floats, float]],
     spaces: Mapping[str, Space],
 ) -> pd.DataFrame:
     """The top and bottom three difficulties by final Q-value, beside their true like rates."""
@@ -125,7 +135,7 @@ def _extremes(
         rows += [
             {"space": space, "player": player, "director": director, "rank": rank + 1}
             | {"difficulty": ",".join(f"{k}={v}" for k, v in parameters.iloc[index].items())}
-            | {"q": q[-1, index], "liked": 100 * truths[space, player][0][index]}
+            | {"q": q[-1, index], "liked": 100 * true_rates[space, player][0][index]}
             for rank, index in enumerate(order)
             if not 3 <= rank < len(order) - 3
         ]

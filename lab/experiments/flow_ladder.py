@@ -14,9 +14,11 @@ from invaders.dda.flow.seeking import RULES, Rule
 from invaders.dda.flow.skills import NAMES
 from invaders.game import Difficulty
 from invaders.game.arrays import Floats, Ints
-from invaders.lab.experiments.arena import spread
 from invaders.lab.experiments.ladder import MAX_GAMES, RUNGS, LadderWorld, build_ladder
-from invaders.lab.result import Result, with_margin
+from invaders.lab.parallel import parallel_map
+from invaders.lab.result import Result
+from invaders.lab.search import Round, successive_halving
+from invaders.lab.stats.intervals import with_margin
 from invaders.lab.stats.significance import marascuilo, permutation_f
 
 if TYPE_CHECKING:
@@ -74,25 +76,21 @@ def run(policy: Policy, rungs: list[Difficulty], trials: int, seed: list[int]) -
 def outcomes_of(trials: flow.Trials) -> Outcomes:
     """The score is the toy worlds' return: a game earns its rung, and failing forfeits all."""
     score = trials.reached_goal * (trials.level_sum + (MAX_GAMES - trials.turns) * (RUNGS - 1))
-    measures = trials.turns[trials.reached_goal], ~trials.reached_goal, score
-    return Outcomes(*(each.astype(np.float64) for each in measures))
+    columns = trials.turns[trials.reached_goal], ~trials.reached_goal, score
+    return Outcomes(*(each.astype(np.float64) for each in columns))
 
 
 def flow_ladder(trials: int, seed: int, jobs: int) -> Result:
     ladder = build_ladder(seed)
     rungs = [difficulty for difficulty, _ in ladder]
 
-    def play(policies: Sequence[Policy], count: int, stage: int, doing: str) -> list[flow.Trials]:
-        return spread(run, [(each, rungs, count, [seed, stage]) for each in policies], doing, jobs)
+    def mean_score(policy: Policy, count: int) -> float:
+        return float(outcomes_of(run(policy, rungs, count, [seed, TUNING])).score.mean())
 
-    def tuned(policies: Sequence[Policy], doing: str) -> Policy:
+    def tuned(policies: Sequence[Policy], label: str) -> Policy:
         """The one with the highest mean score, on bots that the final comparison never uses."""
-        for count, kept in ((trials // 5 + 5, 4), (trials, 1)):
-            scores = [
-                outcomes_of(each).score.mean() for each in play(policies, count, TUNING, doing)
-            ]
-            policies = [policies[index] for index in np.argsort(scores)[-kept:]]
-        return policies[0]
+        rounds = Round(trials // 5 + 5, keep=4), Round(trials, keep=1)
+        return successive_halving(policies, mean_score, rounds, label, jobs)[0]
 
     script = tuned([functools.partial(scripted, *each) for each in SCRIPTS], "Tuning the script")
     tasks = [
@@ -100,7 +98,7 @@ def flow_ladder(trials: int, seed: int, jobs: int) -> Result:
         for n in range(PROBES_PER_TRIAL)
     ]
     probes = flow.Trials(
-        *map(np.concatenate, zip(*spread(run, tasks, "Sending probes", jobs), strict=True))
+        *map(np.concatenate, zip(*parallel_map(run, tasks, "Sending probes", jobs), strict=True))
     )
     selected = flow.select_skills(probes.skills, probes.reached_goal)
 
@@ -131,7 +129,8 @@ def flow_ladder(trials: int, seed: int, jobs: int) -> Result:
         "scripted": script,
         "random": at_random,
     }
-    played = play(list(policies.values()), trials, TESTING, "Climbing")
+    tests = [(each, rungs, trials, [seed, TESTING]) for each in policies.values()]
+    played = parallel_map(run, tests, "Climbing", jobs)
     outcomes = dict(zip(policies, map(outcomes_of, played), strict=True))
     table = pd.DataFrame(
         {"policy": name}

@@ -1,7 +1,7 @@
 """`experiment flow-toy`: the two worlds of Mariusdottir's section 4.5, where skill is age."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ import pandas as pd
 from invaders.dda import flow
 from invaders.dda.flow.seeking import RULES, Rule
 from invaders.game.arrays import Floats, Ints
-from invaders.lab.experiments.arena import spread
+from invaders.lab.parallel import parallel_map
 from invaders.lab.result import Result
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class Toy:
     def goal(self) -> int:
         return len(self.complexity) - 1
 
-    def death(self, levels: Ints, age: Any) -> Floats:
+    def death(self, levels: Ints, age: Ints | int) -> Floats:
         short = np.maximum(self.complexity[levels] - age, 0)
         chance: Floats = np.minimum(self.ambient_death + np.tanh(short), 1)
         return chance
@@ -113,7 +113,7 @@ def _mine(toy: Toy, seed: int) -> dict[str, Floats]:
 
 
 def flow_toy(seed: int, jobs: int) -> Result:
-    mined = spread(_mine, [(toy, seed) for toy in TOYS.values()], "Sending probes", jobs)
+    mined = parallel_map(_mine, [(toy, seed) for toy in TOYS.values()], "Sending probes", jobs)
     profiles = {
         name: own | {"true": toy.complexity}
         for (name, toy), own in zip(TOYS.items(), mined, strict=True)

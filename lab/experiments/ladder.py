@@ -3,7 +3,7 @@
 import numpy as np
 
 from invaders.dda import flow
-from invaders.dda.flow.skills import read_skills, remember
+from invaders.dda.flow.skills import accumulate, read_skills
 from invaders.dda.spaces import RANGES, from_unit
 from invaders.game import METRICS, Difficulty
 from invaders.game.arrays import Floats, Ints
@@ -15,7 +15,10 @@ RUNGS = 20
 LOSSES = 4  # lost games that end a trial
 MAX_GAMES = 200
 START = (0.2, 0.5)  # a bot's ability, from a novice's 0 to an expert's 1
-TALENT = (0.008, 0.04)  # the share of what is left to learn that a game on a middle rung teaches
+LEARNING_RATE = (
+    0.008,
+    0.04,
+)  # the share of what is left to learn that a game on a middle rung teaches
 
 # Each parameter's place in its range, on the bottom rung and on the top one.
 _PATH = dict.fromkeys(RANGES, (0.0, 0.7)) | dict.fromkeys(
@@ -45,7 +48,10 @@ class LadderWorld:
     def __init__(self, rungs: list[Difficulty], agents: int, seed: list[int]) -> None:
         self.agents, self.levels, self._rungs = agents, len(rungs), rungs
         rng = np.random.default_rng(seed)
-        self._ability, self._talent = rng.uniform(*START, agents), rng.uniform(*TALENT, agents)
+        self._ability, self._learning_rate = (
+            rng.uniform(*START, agents),
+            rng.uniform(*LEARNING_RATE, agents),
+        )
         self._seeds = draw_seeds([*seed, 1], agents, MAX_GAMES)
         self._totals = np.zeros((agents, len(METRICS)))
         self._games, self._losses, self._level = np.zeros((3, agents), np.int64)
@@ -65,14 +71,14 @@ class LadderWorld:
             ]
         )
         won = finals[:, _WON] == 1
-        self._totals[agents] = remember(self._totals[agents], finals)
+        self._totals[agents] = accumulate(self._totals[agents], finals)
         self.streak[agents] = won * (1 + self.streak[agents] * (levels == self._level[agents]))
         self.lives_lost[agents] += (finals[:, _LIVES_LOST] - self.lives_lost[agents]) / 2
         self._level[agents] = levels
         self._games[agents] += 1
         self._losses[agents] += ~won
         # Harder games teach more, so waiting on a low rung is safe but slow.
-        lesson = self._talent[agents] * (0.5 + levels / (self.levels - 1))
-        self._ability[agents] += lesson * (1 - self._ability[agents])
+        rate = self._learning_rate[agents] * (0.5 + levels / (self.levels - 1))
+        self._ability[agents] += rate * (1 - self._ability[agents])
         going = np.where(self._losses[agents] >= LOSSES, flow.FAILED, flow.GOING)
         return np.where(won & (levels == self.levels - 1), flow.ARRIVED, going)

@@ -1,7 +1,6 @@
 """`experiment newcomers`: like rate by game number, for players that no director has met."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,29 +8,20 @@ import pandas as pd
 
 from invaders.dda.spaces import Space
 from invaders.game.arrays import Floats
-from invaders.lab.experiments.arena import enter, likes_by_game, race, spread, turns
-from invaders.lab.result import Result, with_margin
-from invaders.personas import Cohort, Player, population
+from invaders.lab.experiments.best_fixed import best_fixed
+from invaders.lab.parallel import parallel_map
+from invaders.lab.result import Result
+from invaders.lab.stats.intervals import with_margin
+from invaders.lab.visits import build_director, likes_by_game, play_visit
+from invaders.personas import Player
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FLIP = 0.1
 BEST_FIXED, OWN_BEST = "best fixed", "own best"
-_SHARE = 50  # players per task. Fixed, so that results do not depend on the number of cores.
-_CEILING_PLAYERS = 0.1  # finding a player's own best takes thousands of games
-_CEILING_VISITS = 10
-
-
-def strangers(
-    count: int,
-    families: Iterable[str],
-    seed: int,
-    skip: float = 0,
-    cohort: Cohort = Cohort.EVALUATION,
-) -> list[Player]:
-    """Players who flip one answer in ten."""
-    return [replace(p, flip=FLIP, skip=skip) for p in population(count, cohort, seed, families)]
+_CHUNK = 50  # players per task. Fixed, so that results do not depend on the number of cores.
+_ORACLE_SHARE = 0.1  # finding a player's own best takes thousands of games
+_ORACLE_VISITS = 10
 
 
 def newcomers(
@@ -78,44 +68,50 @@ def _likes(
     jobs: int,
 ) -> dict[str, Floats]:
     """For each director and both bounds: (players, games), on the same players and seeds."""
-    firsts = range(0, len(players), _SHARE)
+    firsts = range(0, len(players), _CHUNK)
     tasks = [
-        (name, space, players[first : first + _SHARE], games, seed, first)
+        (name, space, players[first : first + _CHUNK], games, seed, first)
         for name in directors
         for first in firsts
     ]
-    shares = np.concatenate(spread(_meet, tasks, "Meeting newcomers", jobs))
-    likes = dict(zip(directors, np.split(shares, len(directors)), strict=True))
-    best = race(
+    chunks = np.concatenate(parallel_map(_evaluate, tasks, "Meeting newcomers", jobs))
+    likes = dict(zip(directors, np.split(chunks, len(directors)), strict=True))
+    best = best_fixed(
         players, space, games, max(min(60, len(players)) * len(space), 20 * len(players)), [seed, 4]
     )
-    likes[BEST_FIXED] = likes_by_game(enter("fixed", [best], seed), players, games, [seed, 5])
-    few = players[: max(round(_CEILING_PLAYERS * len(players)), 2)]
+    likes[BEST_FIXED] = likes_by_game(
+        build_director("fixed", [best], seed), players, games, [seed, 5]
+    )
+    few = players[: max(round(_ORACLE_SHARE * len(players)), 2)]
     tasks_of_few = [(player, space, games, [seed, 6, n]) for n, player in enumerate(few)]
-    likes[OWN_BEST] = np.array(spread(_own_best, tasks_of_few, "Finding each player's best", jobs))
+    likes[OWN_BEST] = np.array(
+        parallel_map(_own_best, tasks_of_few, "Finding each player's best", jobs)
+    )
     return likes
 
 
-def _meet(
+def _evaluate(
     name: str, space: Space, players: Sequence[Player], games: int, seed: int, first: int
 ) -> Floats:
     """Each player meets the director as it ships. It may learn during the visit."""
-    director = enter(name, space, seed * 1_000_000 + first)
+    director = build_director(name, space, seed * 1_000_000 + first)
     fresh, likes = director.save(), []
     for number, player in enumerate(players, first):
         likes.append(
-            [turn.liked for turn in turns(director, player, games, [seed, 5, number], True)]
+            [step.liked for step in play_visit(director, player, games, [seed, 5, number], True)]
         )
         if fresh is None:
-            director = enter(name, space, seed * 1_000_000 + number + 1)
+            director = build_director(name, space, seed * 1_000_000 + number + 1)
         else:
             director.load(fresh)
     return np.array(likes, np.float64)
 
 
 def _own_best(player: Player, space: Space, games: int, seed: list[int]) -> Floats:
-    best = enter("fixed", [race([player], space, games, max(len(space), 1000), seed)], 0)
-    rates: Floats = likes_by_game(best, [player] * _CEILING_VISITS, games, seed).mean(0)
+    best = build_director(
+        "fixed", [best_fixed([player], space, games, max(len(space), 1000), seed)], 0
+    )
+    rates: Floats = likes_by_game(best, [player] * _ORACLE_VISITS, games, seed).mean(0)
     return rates
 
 

@@ -8,9 +8,10 @@ import pandas as pd
 from statsmodels.stats.power import NormalIndPower
 
 from invaders.game import BadInput
-from invaders.lab.experiments.arena import one_thread, spread, turns
+from invaders.lab.parallel import parallel_map, use_one_thread
 from invaders.lab.result import Result
 from invaders.lab.stats.arms import LEAST_VISITS, LEVEL, PRIMARY, Contrast, compare_arms
+from invaders.lab.visits import play_visit
 from invaders.personas import Cohort, population
 from invaders.study.file import Arm, Study
 from invaders.study.questions import ANSWERS
@@ -19,23 +20,28 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 POWER = 0.8
-STAYS = {True: 0.75, False: 0.45}  # assumed: the chance of another game after a like, or not
+STAY_PROBABILITY = {
+    True: 0.75,
+    False: 0.45,
+}  # assumed: the chance of another game after a like, or not
 LONGEST_VISIT = 30
 
 
 def rehearse(study: Study, arm: Arm, visits: int, seed: int, stream: int) -> pd.DataFrame:
     """The outcomes of one arm's simulated visits. Each `stream` has other visitors."""
     director, rng = arm.build(seed), np.random.default_rng([seed, stream])
-    one_thread()
+    use_one_thread()
     rows = []
     for number, player in enumerate(population(visits, Cohort.SITE, int(rng.integers(2**31)))):
         rewards, games = [], 0
-        for turn in turns(director, player, LONGEST_VISIT, [seed, stream, number], not arm.frozen):
+        for step in play_visit(
+            director, player, LONGEST_VISIT, [seed, stream, number], not arm.frozen
+        ):
             games += 1
-            if (said := turn.visit.games[-1].reward) and study.questions.after in ANSWERS:
+            if (said := step.visit.games[-1].reward) and study.questions.after in ANSWERS:
                 answer = rng.choice(ANSWERS[study.questions.after][said > 0])
                 rewards.append(getattr(study.rewards, answer))
-            if rng.random() > STAYS[turn.liked]:
+            if rng.random() > STAY_PROBABILITY[step.liked]:
                 break
         rows.append((arm.name, np.mean(rewards) if rewards else np.nan, games, np.nan))
     return pd.DataFrame(rows, columns=["arm", "reward", "games", "abandoned"])
@@ -45,11 +51,11 @@ def power(study: Study, visits: int, seed: int, jobs: int) -> Result:
     if len(study.arms) < 2:
         raise BadInput(f"{study.name} has one arm, so nothing to compare; add a second [[arms]]")
     tasks = [(study, arm, visits, seed, stream) for stream, arm in enumerate(study.arms)]
-    outcomes = pd.concat(spread(rehearse, tasks, "Rehearsing the arms", jobs))
+    outcomes = pd.concat(parallel_map(rehearse, tasks, "Rehearsing the arms", jobs))
     arms = [arm.name for arm in study.arms]
     level = LEVEL / math.comb(len(arms), 2)
     rows = [
-        _needs(contrast, outcomes, len(arms), level)
+        _sample_size(contrast, outcomes, len(arms), level)
         for contrast in compare_arms(outcomes, arms)
         if contrast.interval
     ]
@@ -66,25 +72,22 @@ def power(study: Study, visits: int, seed: int, jobs: int) -> Result:
     return Result(
         f"Simulated, from {visits} visits to each arm. {verdict} People answer less consistently "
         "than bots, so take this as the least. visits_least and visits_most span its 95% interval.",
-        {"power": table.drop(columns="spread")},
+        {"power": table.drop(columns="std")},
         {"power": lambda: _plot(table.dropna(subset="visits"), level)},
         summary={"visits_needed": int(needed.min()) if len(needed) else None},
     )
 
 
-def _needs(
+def _sample_size(
     contrast: Contrast, outcomes: pd.DataFrame, arms: int, level: float
 ) -> dict[str, object]:
     assert contrast.interval
     values = outcomes[outcomes["arm"].isin(contrast.arms)].groupby("arm")[contrast.outcome]
     # Per visit to the study: some visits give no value, and the others are shared among the arms.
-    deviation = math.sqrt(arms * (values.var() * values.size() / values.count()).mean())
+    std = math.sqrt(arms * (values.var() * values.size() / values.count()).mean())
 
     def visits_for(difference: float) -> int:
-        size = (
-            NormalIndPower().solve_power(0.1, None, level, POWER)
-            * (0.1 * deviation / difference) ** 2
-        )
+        size = NormalIndPower().solve_power(0.1, None, level, POWER) * (0.1 * std / difference) ** 2
         return max(math.ceil(size), arms * LEAST_VISITS)
 
     difference = contrast.means[0] - contrast.means[1]
@@ -97,7 +100,7 @@ def _needs(
         "visits": visits_for(difference) if shows else None,
         "visits_least": visits_for(far),
         "visits_most": visits_for(near) if shows else None,
-        "spread": deviation,
+        "std": std,
     }
 
 
@@ -107,7 +110,7 @@ def _plot(table: pd.DataFrame, level: float) -> "Figure":
     (ax,) = plots.panels(1, size=(6, 3.5))
     sizes = np.geomspace(20, 5000, 60)
     for nth, row in enumerate(table.to_dict("records")):
-        chance = NormalIndPower().power(row["difference"] / row["spread"], sizes, level)
+        chance = NormalIndPower().power(row["difference"] / row["std"], sizes, level)
         plots.curve(ax, f"{row['outcome']}: {row['arms']}", nth, pd.Series(100 * chance, sizes))
     ax.axhline(100 * POWER, color="black", ls="--")
     ax.set(xscale="log", xlabel="visits in all", ylabel="chance of finding the difference (%)")

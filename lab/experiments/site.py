@@ -8,9 +8,10 @@ import pandas as pd
 
 from invaders.dda.spaces import Space
 from invaders.game.arrays import Floats
-from invaders.lab.experiments.arena import enter, likes_by_game, spread, turns
-from invaders.lab.experiments.newcomers import strangers
-from invaders.lab.result import Result, with_margin
+from invaders.lab.parallel import parallel_map
+from invaders.lab.result import Result
+from invaders.lab.stats.intervals import with_margin
+from invaders.lab.visits import build_director, likes_by_game, noisy_players, play_visit
 from invaders.personas import Cohort, Player, tastes
 
 SITE_GAMES = 5  # in each visit that is learnt from
@@ -20,7 +21,7 @@ JUNK_ANSWERS = 1000
 
 def junk_players(seed: int) -> dict[str, list[Player]]:
     """Visitors whose answers say nothing about their games."""
-    players = strangers(JUNK_ANSWERS // SITE_GAMES, tastes.TRAINING, seed, cohort=Cohort.SITE)
+    players = noisy_players(JUNK_ANSWERS // SITE_GAMES, tastes.TRAINING, seed, cohort=Cohort.SITE)
 
     def always(player: Player, liked: bool) -> Player:
         return replace(player, flip=0, persona=replace(player.persona, taste=lambda _: liked))
@@ -38,17 +39,20 @@ def site(
 ) -> Result:
     cases = {
         family: (
-            strangers(visits, [family], seed, cohort=Cohort.SITE),
-            strangers(players, [family], seed),
+            noisy_players(visits, [family], seed, cohort=Cohort.SITE),
+            noisy_players(players, [family], seed),
         )
         for family in tastes.UNSEEN
     }
-    usual = strangers(players, tastes.TRAINING, seed)
-    cases["trained tastes"] = strangers(visits, tastes.TRAINING, seed, cohort=Cohort.SITE), usual
+    usual = noisy_players(players, tastes.TRAINING, seed)
+    cases["trained tastes"] = (
+        noisy_players(visits, tastes.TRAINING, seed, cohort=Cohort.SITE),
+        usual,
+    )
     cases |= {name: (junk, usual) for name, junk in junk_players(seed).items()}
     entries = [(director, case) for director in directors for case in cases]
     tasks = [(director, space, *cases[case], seed) for director, case in entries]
-    likes = dict(zip(entries, spread(before_and_after, tasks, "Learning", jobs), strict=True))
+    likes = dict(zip(entries, parallel_map(before_and_after, tasks, "Learning", jobs), strict=True))
     for director in directors:
         unseen = [likes[director, family] for family in tastes.UNSEEN]
         likes[director, "mean of the unseen tastes"] = np.mean(unseen, 0)
@@ -68,12 +72,12 @@ def site(
 def before_and_after(
     name: str, space: Space, earlier: Sequence[Player], later: Sequence[Player], seed: int
 ) -> Floats:
-    """Each later player's like rate: under a frozen director, then under a taught one."""
-    taught = enter(name, space, seed)
+    """Each later player's like rate: under a frozen director, then under a trained one."""
+    trained = build_director(name, space, seed)
     for number, player in enumerate(earlier):
-        list(turns(taught, player, SITE_GAMES, [seed, 9, number], learn=True))
-    if (state := taught.save()) is not None:  # so that both make the same draws
-        taught = enter(name, space, seed)
-        taught.load(state)
-    pair = enter(name, space, seed), taught
+        list(play_visit(trained, player, SITE_GAMES, [seed, 9, number], learn=True))
+    if (state := trained.save()) is not None:  # so that both make the same draws
+        trained = build_director(name, space, seed)
+        trained.load(state)
+    pair = build_director(name, space, seed), trained
     return np.array([likes_by_game(each, later, LATER_GAMES, [seed, 10]).mean(1) for each in pair])

@@ -1,4 +1,8 @@
-"""Vowpal Wabbit's contextual bandit with action features, as a rival in the experiments."""
+"""Vowpal Wabbit's contextual bandit with action features, as a rival in the experiments.
+
+It explores by SquareCB: Foster and Rakhlin (2020), "Beyond UCB: Optimal and Efficient Contextual
+Bandits with Regression Oracles".
+"""
 
 import functools
 import tempfile
@@ -8,15 +12,15 @@ from typing import Any
 import numpy as np
 
 from invaders.dda import Visit, make_director
-from invaders.dda.features import finals_of, log_features
+from invaders.dda.features import final_metrics, log_features
+from invaders.dda.models import Arrays
 from invaders.dda.spaces import Space, coordinates
 from invaders.game import Difficulty
 from invaders.game.arrays import Floats
 from invaders.game.errors import import_extra
-from invaders.lab.experiments.arena import turns
+from invaders.lab.visits import play_visit
 from invaders.personas import Cohort, population
 
-# The best of five settings on the tuning cohort.
 OPTIONS = (
     "--cb_explore_adf --cb_type mtr --squarecb --gamma_scale 1000 -q sa -q aa --learning_rate 0.04"
 )
@@ -42,12 +46,12 @@ class Vowpal:
         return chances
 
     def learn(self, visit: Visit) -> None:
-        _teach(self._bandit, visit)
+        _update(self._bandit, visit)
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> Arrays:
         return {}
 
-    def restore(self, state: dict[str, Any]) -> None:
+    def restore(self, state: Arrays) -> None:
         pass
 
 
@@ -59,14 +63,14 @@ def _workspace(options: str = "", **more: str) -> Any:
 def _pretrained(space: tuple[Difficulty, ...], options: str) -> bytes:
     bandit, chooser = _workspace(options), make_director("random", space)
     for number, player in enumerate(population(PRETRAINING_VISITS, Cohort.TRAINING)):
-        for turn in turns(chooser, player, 10, [Cohort.TRAINING, number], learn=False):
-            _teach(bandit, turn.visit)
+        for step in play_visit(chooser, player, 10, [Cohort.TRAINING, number], learn=False):
+            _update(bandit, step.visit)
     with tempfile.TemporaryDirectory() as folder:
         bandit.save(str(Path(folder, "model")))
         return Path(folder, "model").read_bytes()
 
 
-def _teach(bandit: Any, visit: Visit) -> None:
+def _update(bandit: Any, visit: Visit) -> None:
     """Its `mtr` update touches only the action that was taken, so the others are not listed."""
     *before, game = visit.games
     if game.reward is not None:
@@ -74,7 +78,7 @@ def _teach(bandit: Any, visit: Visit) -> None:
         bandit.learn([context, f"0:{-game.reward}:1 {_action(game.difficulty)}"])
 
 
-def _features(prefix: str, values: np.ndarray) -> str:
+def _features(prefix: str, values: Floats) -> str:
     return " ".join(f"{prefix}{number}:{value:.3f}" for number, value in enumerate(values))
 
 
@@ -87,7 +91,7 @@ def _context(visit: Visit) -> str:
     line = f"shared |s skill{visit.rating}"
     if games := visit.games:
         played = np.hstack(
-            [log_features(finals_of(games)), coordinates([g.difficulty for g in games])]
+            [log_features(final_metrics(games)), coordinates([g.difficulty for g in games])]
         )
         rewards = np.array([game.reward or 0 for game in games])
         line += f" r:{rewards.sum() / (len(games) + 1):.3f} {_features('m', played.mean(0))}"

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from invaders.dda import Director, Visit
-from invaders.lab.experiments.arena import enter
 from invaders.lab.stats.off_policy import estimate_value
+from invaders.lab.visits import build_director
 from invaders.logs.progress import track
 from invaders.logs.reader import Reader
 from invaders.study.learning import LearnerKey, played_of
@@ -37,7 +37,7 @@ def estimates(
         title = f"{study}, {arm}, on {len(space)} difficulties"
         rows = [_row("what was served", own[usable], own.loc[usable, "probability"])]
         for name in track(list(dict.fromkeys([*others, *TARGETS])), "Estimating other directors"):
-            chances = _target_probabilities(reader, enter(name, space, 0), own, usable)
+            chances = _target_probabilities(reader, build_director(name, space, 0), own, usable)
             rows.append(_row(name, own[usable], chances))
         tables.append((title, pd.DataFrame(rows)))
     return tables
@@ -69,5 +69,5 @@ def _row(name: str, games: pd.DataFrame, target: Sequence[float] | pd.Series) ->
         "mean reward": estimate.snips,
         "95% interval": "" if pd.isna(low) else f"{max(low, -1):+.2f} to {min(high, 1):+.2f}",
         "effective games": round(estimate.effective_games),
-        "verdict": "reliable" if estimate.reliable else f"unreliable: {estimate.doubt}",
+        "verdict": "reliable" if estimate.reliable else f"unreliable: {estimate.warning}",
     }

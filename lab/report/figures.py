@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from invaders.lab import plots
 from invaders.lab.report.group import LEAST_GAMES
-from invaders.lab.result import margin
+from invaders.lab.stats.intervals import margin
 
 _VIOLIN_SAMPLE = 2000
 _MOST_SERIES = 8

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from invaders.lab.report.group import Group
-from invaders.lab.result import margin
 from invaders.lab.stats.arms import LEAST_VISITS, OUTCOMES, PRIMARY, Contrast
+from invaders.lab.stats.intervals import margin
 from invaders.logs.records import ABANDONED, FALLBACK
 
 

@@ -1,1 +1,1 @@
-"""Statistics: arm against arm, off-policy estimates, and tests of significance."""
+"""Statistics: intervals, arm against arm, off-policy estimates, and tests of significance."""

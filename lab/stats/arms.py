@@ -1,4 +1,6 @@
-"""Arm against arm.
+"""Arm against arm: Welch's t-test, with Holm's correction over the pairs.
+
+Holm (1979), "A Simple Sequentially Rejective Multiple Test Procedure".
 
 Visits are what is randomised, so each visit gives one number to each outcome. That clusters the
 intervals by visit, and someone who stays for ten games counts no more than someone who plays one.
@@ -81,12 +83,12 @@ def _welch(outcome: str, arms: tuple[str, str], first: Floats, second: Floats) -
     means = float(pd.Series(first).mean()), float(pd.Series(second).mean())
     if min(sizes) < LEAST_VISITS:
         return Contrast(outcome, arms, sizes, means, None, None)
-    # Visits that all agree still leave doubt: as much as if one had differed by 1.
+    # Visits that all agree still leave uncertainty: as much as if one had differed by 1.
     variances = np.array(
         [max(each.var(ddof=1), 1 / len(each)) / len(each) for each in (first, second)]
     )
-    error = float(np.sqrt(variances.sum()))
-    freedom = float(error**4 / (variances**2 / (np.array(sizes) - 1)).sum())
-    difference, half = means[0] - means[1], float(stdtrit(freedom, 1 - LEVEL / 2)) * error
-    p = float(2 * stdtr(freedom, -abs(difference) / error))
+    standard_error = float(np.sqrt(variances.sum()))
+    dof = float(standard_error**4 / (variances**2 / (np.array(sizes) - 1)).sum())
+    difference, half = means[0] - means[1], float(stdtrit(dof, 1 - LEVEL / 2)) * standard_error
+    p = float(2 * stdtr(dof, -abs(difference) / standard_error))
     return Contrast(outcome, arms, sizes, means, (difference - half, difference + half), p)

@@ -1,4 +1,7 @@
-"""What another director's choice would have earned, from the probabilities in the logs."""
+"""Off-policy evaluation by inverse propensity scoring (IPS), plain and self-normalised (SNIPS).
+
+Swaminathan and Joachims (2015), "The Self-Normalized Estimator for Counterfactual Learning".
+"""
 
 from dataclasses import dataclass
 
@@ -6,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from invaders.game import BadInput
+from invaders.game.arrays import Floats
 
-LEAST_EFFECTIVE_GAMES = 30
-LARGEST_SHARE = 0.1  # of all weight, for one game
+MIN_EFFECTIVE_GAMES = 30
+MAX_WEIGHT_SHARE = 0.1  # of all weight, for one game
 WEIGHT_DRIFT = 0.1  # of the mean weight from 1, beyond what chance explains
 
 
@@ -21,11 +25,11 @@ class Estimate:
     interval: tuple[float, float]
     games: int
     effective_games: float  # Kish's: the unweighted games that would tell as much
-    doubt: str | None  # why it is not reliable
+    warning: str | None  # why it is not reliable
 
     @property
     def reliable(self) -> bool:
-        return self.doubt is None
+        return self.warning is None
 
 
 def estimate_value(
@@ -61,26 +65,26 @@ def estimate_value(
 
     cluster = np.unique(visits, return_inverse=True)[1]
     shares = np.bincount(cluster, weights) / weights.sum()
-    pulls = np.bincount(cluster, weights * (rewards - snips)) / weights.sum()
+    influence = np.bincount(cluster, weights * (rewards - snips)) / weights.sum()
     interval = nothing
-    if (freedom := 1 / (shares @ shares) - 1) > 1e-9:
-        # Each visit's pull is as if it were left out: the jackknife, which heavy weights need.
-        error = np.sqrt(np.square(pulls / (1 - shares)).sum())
-        # Rewards that all agree still leave doubt: as much as if one had differed by 1.
-        half = float(stdtrit(freedom, 0.975) * max(error, 1 / effective))
+    if (dof := 1 / (shares @ shares) - 1) > 1e-9:
+        # Each visit's influence is as if it were left out: the jackknife, which heavy weights need.
+        standard_error = np.sqrt(np.square(influence / (1 - shares)).sum())
+        # Rewards that all agree still leave uncertainty: as much as if one had differed by 1.
+        half = float(stdtrit(dof, 0.975) * max(standard_error, 1 / effective))
         interval = snips - half, snips + half
     ips = float(weights @ rewards / len(weights))
     return Estimate(
-        ips, snips, interval, len(weights), effective, _doubt(weights, effective, freedom)
+        ips, snips, interval, len(weights), effective, _warning(weights, effective, dof)
     )
 
 
-def _doubt(weights: np.ndarray, effective: float, freedom: float) -> str | None:
+def _warning(weights: Floats, effective: float, dof: float) -> str | None:
     # Where the logs could have made every choice of the target, the weights average 1.
     if 1 - weights.mean() > max(WEIGHT_DRIFT, 3 * weights.std() / np.sqrt(len(weights))):
         return "the logs never tried some of its choices"
-    if effective < LEAST_EFFECTIVE_GAMES:
+    if effective < MIN_EFFECTIVE_GAMES:
         return "too few games like its choices"
-    if weights.max() > LARGEST_SHARE * weights.sum() or freedom < 1 / LARGEST_SHARE - 1:
+    if weights.max() > MAX_WEIGHT_SHARE * weights.sum() or dof < 1 / MAX_WEIGHT_SHARE - 1:
         return "a few weights dominate"
     return None

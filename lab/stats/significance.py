@@ -1,4 +1,4 @@
-"""The tests of Mariusdottir's chapter 5."""
+"""A permutation F-test and Marascuilo's procedure, as in chapter 5 of Mariusdottir (2015)."""
 
 import itertools
 from collections.abc import Mapping
@@ -41,10 +41,10 @@ def marascuilo(failed: Mapping[str, Floats]) -> pd.DataFrame:
     )
     pairs, p_values = list(itertools.combinations(failed, 2)), []
     for first, second in pairs:
-        gap = failed[first].mean() - failed[second].mean()
+        difference = failed[first].mean() - failed[second].mean()
         variance = sum(failed[name].var() / len(failed[name]) for name in (first, second))
-        # The level at which the gap just exceeds the procedure's critical range.
-        p_values.append(stats.chi2.sf(gap**2 / max(variance, 1e-12), len(failed) - 1))
+        # The level at which the difference just exceeds the procedure's critical range.
+        p_values.append(stats.chi2.sf(difference**2 / max(variance, 1e-12), len(failed) - 1))
     return _table(float(overall), pairs, p_values)
 
 

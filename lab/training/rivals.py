@@ -1,116 +1,81 @@
-"""Fit and tune the rivals on the same players as the Q-network."""
+"""Tune the settings that the rivals keep in their model files."""
 
-import itertools
-from collections.abc import Callable, Sequence
-from typing import Any
+import functools
+import sys
+from collections.abc import Callable
 
 import numpy as np
-import torch
 
-from invaders.dda import SPACES, Director, Policy
-from invaders.dda.gp import PopulationGp, Prior
-from invaders.dda.hardness import quadratic_terms
-from invaders.dda.layers import weights_of
+from invaders.dda import Policy, gp, staircase
+from invaders.dda.flow.director import FlowDirector
 from invaders.dda.models import Arrays
-from invaders.dda.spaces import Space
-from invaders.game import METRICS, MetricArrays
-from invaders.game.arrays import Ints
-from invaders.lab.experiments.arena import likes_by_game, one_thread, spread
-from invaders.lab.experiments.newcomers import strangers
-from invaders.lab.training.bandit import descend
-from invaders.lab.training.tables import GRID, Tables
-from invaders.personas import Cohort, Player, population, tastes
+from invaders.lab.search import Axis, Grid, Point, Round, Search, search_grid
+from invaders.lab.training.objectives import Objective, long_visit_like_rate, newcomer_like_rate
 
-Pretrained = Callable[[Space, int, Arrays], Policy]
+Tuned = tuple[Arrays, dict[str, Search]]
 
-STAIRCASES = list(
-    itertools.product((0, 0.1), (0, 0.1), (0.05, 0.15, 0.3, 0.5), (0.05, 0.2, 0.5), (0, 0.5))
-)
-GPS = list(itertools.product((0.1, 0.2, 0.4), (0, 0.25, 0.5, 1), [0]))
-GP_GROWTHS = (0, 0.3, 0.6, 1, 1.5)
-
-
-def fit_hardness(tables: Tables) -> Arrays:
-    """A quadratic fit of the log odds of losing to the parameters."""
-    places = tables.places.ravel()
-    losses = 1 - tables.finals[..., METRICS.index("won")].mean((2, 3)).ravel()
-    count = np.bincount(places, minlength=len(tables.difficulties))
-    lost = (np.bincount(places, losses, len(count)) + 0.5)[count > 0] / (count[count > 0] + 1)
-    terms = quadratic_terms(tables.coordinates[count > 0].astype(np.float64))
-    return {"hardness": np.linalg.lstsq(terms, np.log(lost / (1 - lost)))[0]}
+STAIRCASE = {
+    "start": Axis((0, 0.1, 0.3), bounds=[0]),
+    "start_per_skill": Axis((0, 0.1, 0.3), bounds=[0]),
+    "step_up": Axis((0.05, 0.15, 0.3, 0.5)),
+    "step_down": Axis((0.05, 0.2, 0.5)),
+    "step_scale_if_liked": Axis((0, 0.5), bounds=[0]),
+}
+GP = {
+    "noise_variance": Axis((0.025, 0.05, 0.1, 0.2, 0.4)),
+    "ucb_weight": Axis((0, 0.25, 0.5, 1), bounds=[0]),
+    "ucb_growth": Axis([0]),  # it has no effect in a short visit
+}
+GP_GROWTH = {"ucb_growth": Axis((0, 0.3, 0.6, 1, 1.5), bounds=[0])}
+FLOW = {"rho": Axis((0.01, 0.1, 0.3, 0.5, 0.7, 0.9))}
 
 
-def fit_prior(tables: Tables, seed: int, steps: int) -> Arrays:
-    """The prior under which the training players' like tables are most likely."""
-    torch.manual_seed(seed)
-    rng = np.random.default_rng(seed)
-    prior, log_noise = Prior(), torch.nn.Parameter(torch.tensor(-3.0))
+def tune_staircase(hardness: Arrays, players: int, seed: int, jobs: int) -> Tuned:
+    def model(point: Point) -> Arrays:
+        return hardness | {"settings": np.array(staircase.Settings(**point), np.float64)}
 
-    def loss() -> torch.Tensor:
-        points, ratings, liked = _like_tables(tables, rng)
-        means = prior.means(points)[np.arange(len(points)), :, ratings]
-        features = prior.features(points)
-        covariance = prior.kernel(features, features) + log_noise.exp() * torch.eye(GRID)
-        normal: Any = torch.distributions.MultivariateNormal(means, covariance, validate_args=False)
-        surprise: torch.Tensor = -normal.log_prob(liked).mean() / GRID
-        return surprise
-
-    descend([*prior.parameters(), log_noise], loss, steps, 0.01, "Fitting the prior of gp")
-    return weights_of(prior)
+    search = _tune("staircase", staircase.Staircase, model, STAIRCASE, _rounds(players), seed, jobs)
+    return model(search.best), {"staircase": search}
 
 
-def _like_tables(
-    tables: Tables, rng: np.random.Generator
-) -> tuple[torch.Tensor, Ints, torch.Tensor]:
-    """A batch of players with fresh tastes: `GRID` difficulties, self-ratings and like rates."""
-    players = rng.integers(len(tables.finals), size=(48, 1))
-    columns = GRID * rng.integers(tables.finals.shape[1] // GRID, size=players.shape) + np.arange(
-        GRID
+def tune_gp(prior: Arrays, players: int, seed: int, jobs: int) -> Tuned:
+    """First for newcomers; then, with that fixed, for long visits."""
+
+    def model(point: Point) -> Arrays:
+        return prior | {"settings": np.array(gp.Settings(**point), np.float64)}
+
+    short = _tune("gp", gp.PopulationGp, model, GP, _rounds(players), seed, jobs)
+    grid = {name: Axis([value]) for name, value in short.best.items()} | GP_GROWTH
+    label, rounds = "gp, long visits", [Round(players // 25 + 1, 1)]
+    long = _tune(label, gp.PopulationGp, model, grid, rounds, seed, jobs, long_visit_like_rate)
+    return model(long.best), {"gp": short, label: long}
+
+
+def tune_flow(models: dict[float, Arrays], players: int, seed: int, jobs: int) -> Tuned:
+    """`models` has one for each `rho` of `FLOW`."""
+    search = _tune(
+        "flow", FlowDirector, lambda point: models[point["rho"]], FLOW, _rounds(players), seed, jobs
     )
-    families = list(tastes.TRAINING.values())
-    games = tables.finals[players, columns]
-    liked = [families[rng.integers(len(families))](rng)(MetricArrays(each)) for each in games]
-    return (
-        torch.from_numpy(tables.coordinates[tables.places[players, columns]]),
-        tables.ratings[players[:, 0]],
-        torch.from_numpy(np.array(liked).mean((2, 3), np.float32)),
-    )
+    return models[search.best["rho"]], {"flow": search}
 
 
-def with_each(model: Arrays, options: Sequence[Sequence[float]]) -> list[Arrays]:
-    return [model | {"settings": np.array(option, np.float64)} for option in options]
+def _rounds(players: int) -> list[Round]:
+    return [Round(players // 4, keep=4), Round(players, keep=1)]
 
 
-def tune(policy: Pretrained, models: list[Arrays], players: int, seed: int, jobs: int) -> Arrays:
-    """The model that newcomers like best: a rough round, then a final."""
-    for size, kept in ((players // 4, 4), (players, 1)):
-        tasks = [(policy, each, size, seed) for each in models]
-        scores = spread(_like_rate, tasks, f"Tuning {policy.__name__}", jobs)
-        models = [models[index] for index in np.argsort(scores)[-kept:]]
-    return models[0]
+def _tune(
+    label: str,
+    policy: Callable[..., Policy],
+    model: Callable[[Point], Arrays],
+    grid: Grid,
+    rounds: list[Round],
+    seed: int,
+    jobs: int,
+    objective: Objective = newcomer_like_rate,
+) -> Search:
+    def score(point: Point, players: int) -> float:
+        return objective(functools.partial(policy, model=model(point)), players, seed)
 
-
-def tune_gp(prior: Arrays, players: int, seed: int, jobs: int) -> Arrays:
-    """First for newcomers; then, with that fixed, for visits of 300 games."""
-    noise, optimism, _ = tune(PopulationGp, with_each(prior, GPS), players, seed, jobs)["settings"]
-    models = with_each(prior, [(noise, optimism, growth) for growth in GP_GROWTHS])
-    tasks = [(each, players // 25 + 1, seed) for each in models]
-    return models[int(np.argmax(spread(_long_like_rate, tasks, "Tuning for long visits", jobs)))]
-
-
-def _long_like_rate(model: Arrays, players: int, seed: int) -> float:
-    one_thread()
-    met, space = (
-        [Player(p.persona) for p in population(players, Cohort.TUNING, seed)],
-        SPACES["grid81"],
-    )
-    director = Director("tuned", PopulationGp(space, seed, model), space, seed)
-    return float(likes_by_game(director, met, 300, [seed, 12]).mean())
-
-
-def _like_rate(policy: Pretrained, model: Arrays, players: int, seed: int) -> float:
-    one_thread()
-    met = strangers(players, tastes.TRAINING, seed, cohort=Cohort.TUNING)
-    spaces = SPACES["grid81"], SPACES["full"]
-    directors = [Director("tuned", policy(space, seed, model), space, seed) for space in spaces]
-    return float(np.mean([likes_by_game(each, met, 10, [seed, 11]) for each in directors]))
+    search = search_grid(grid, score, rounds, f"Tuning {label}", jobs)
+    print(f"Tuned {label}. {search.summary}", file=sys.stderr)
+    return search

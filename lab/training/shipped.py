@@ -2,25 +2,44 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
 
-from invaders.dda.flow.director import FlowDirector
-from invaders.dda.models import Arrays, model_path, write_model
-from invaders.dda.simple import Staircase
+from invaders.dda.models import model_path, write_model
 from invaders.game.errors import unknown
+from invaders.lab.search import Search
 from invaders.lab.training import rivals
 from invaders.lab.training.bandit import train_network
 from invaders.lab.training.flow import flow_models
+from invaders.lab.training.gp import fit_prior
+from invaders.lab.training.hardness import fit_hardness
+from invaders.lab.training.optimiser import LossRecord
 from invaders.lab.training.tables import simulate_tables
+from invaders.personas import Cohort, tastes
 from invaders.personas.simulation import count_jobs
 
 MODELS = ("dqn", "gp", "staircase", "flow")
-PLAYERS, NETWORK_STEPS, PRIOR_STEPS, TUNING_PLAYERS = 4096, 10_000, 3000, 1200
+PLAYERS, HELD_OUT_PLAYERS, TUNING_PLAYERS = 4096, 256, 1200
+NETWORK_STEPS, PRIOR_STEPS = 10_000, 3000
 
 
-def train(out: Path, only: Sequence[str], effort: float, seed: int, jobs: int) -> list[Path]:
+@dataclass
+class TrainingLog:
+    files: list[Path] = field(default_factory=list)
+    losses: list[LossRecord] = field(default_factory=list)
+    searches: dict[str, Search] = field(default_factory=dict)
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "files": self.files,
+            "losses": [record._asdict() for record in self.losses],
+            "searches": {name: search._asdict() for name, search in self.searches.items()},
+        }
+
+
+def train(out: Path, only: Sequence[str], effort: float, seed: int, jobs: int) -> TrainingLog:
     names = [name.lower() for name in only] or list(MODELS)
     for name in names:
         if name not in MODELS:
@@ -31,22 +50,27 @@ def train(out: Path, only: Sequence[str], effort: float, seed: int, jobs: int) -
     def scaled(size: int, least: int) -> int:
         return max(math.ceil(size * effort), least)
 
-    tables = simulate_tables(scaled(PLAYERS, 24), seed, jobs)
-    judges, hardness = scaled(TUNING_PLAYERS, 4), rivals.fit_hardness(tables)
-
-    def make(name: str) -> Arrays:
-        torch.set_num_threads(1)  # so that the weights do not depend on the cores
-        if name == "dqn":
-            return train_network(tables, seed, scaled(NETWORK_STEPS, 10))
-        if name == "gp":
-            prior = rivals.fit_prior(tables, seed, scaled(PRIOR_STEPS, 10))
-            return rivals.tune_gp(prior, judges, seed, jobs)
-        if name == "staircase":
-            return rivals.tune(
-                Staircase, rivals.with_each(hardness, rivals.STAIRCASES), judges, seed, jobs
-            )
-        return rivals.tune(FlowDirector, flow_models(tables, hardness, seed), judges, seed, jobs)
-
+    tables = simulate_tables(scaled(PLAYERS, 24), Cohort.TRAINING, seed, jobs)
+    held_out = simulate_tables(scaled(HELD_OUT_PLAYERS, 4), Cohort.TUNING, seed, jobs)
+    tuning, hardness = (scaled(TUNING_PLAYERS, 4), seed, jobs), fit_hardness(tables)
+    log = TrainingLog()
     for name in names:
-        write_model(model_path(name, out), make(name))
-    return [model_path(name, out) for name in names]
+        torch.set_num_threads(1)  # so that the weights do not depend on the cores
+        losses: list[LossRecord] = []
+        searches: dict[str, Search] = {}
+        if name == "dqn":
+            model, losses = train_network(tables, held_out, seed, scaled(NETWORK_STEPS, 10))
+        elif name == "gp":
+            families = list(tastes.TRAINING.values())
+            prior, losses = fit_prior(tables, held_out, families, seed, scaled(PRIOR_STEPS, 10))
+            model, searches = rivals.tune_gp(prior, *tuning)
+        elif name == "staircase":
+            model, searches = rivals.tune_staircase(hardness, *tuning)
+        else:
+            models = flow_models(tables, hardness, rivals.FLOW["rho"].values, seed)
+            model, searches = rivals.tune_flow(models, *tuning)
+        write_model(model_path(name, out), model)
+        log.files.append(model_path(name, out))
+        log.losses += losses
+        log.searches |= searches
+    return log

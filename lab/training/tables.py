@@ -18,7 +18,7 @@ from invaders.logs.progress import track
 from invaders.personas import Cohort, Player, population
 from invaders.personas.simulation import draw_seeds
 
-STAGES = (0, 3, 7, 15)  # games of practice at which each difficulty is played, twice
+PRACTICE = (0, 3, 7, 15)  # games of practice at each stage; a stage has two replicates of a game
 GRID = len(SPACES["grid81"])
 SAMPLED = 162  # difficulties of `full` per player
 
@@ -26,32 +26,34 @@ SAMPLED = 162  # difficulties of `full` per player
 @dataclass
 class Tables:
     difficulties: tuple[Difficulty, ...]
-    places: Ints  # (players, columns): indices into `difficulties`, grid81 first
-    finals: NDArray[np.int32]  # (players, columns, stage, twin, metric)
-    ratings: Ints
-    improving: NDArray[np.bool_]
+    difficulty_index: Ints  # (players, columns): indices into `difficulties`, grid81 first
+    finals: NDArray[np.int32]  # (players, columns, stage, replicate, metric)
+    ratings: Ints  # (players,): `Visit.rating`
+    improving: NDArray[np.bool_]  # (players,): whether practice changes the player
 
     def __post_init__(self) -> None:
         self.coordinates = coordinates(self.difficulties).astype(np.float32)
 
 
-def simulate_tables(size: int, seed: int, jobs: int) -> Tables:
+def simulate_tables(size: int, cohort: Cohort, seed: int, jobs: int) -> Tables:
     difficulties = SPACES["grid81"] + SPACES["full"]
-    players = population(size, Cohort.TRAINING, seed)
-    rng = np.random.default_rng([Cohort.TRAINING, seed])
+    players = population(size, cohort, seed)
+    rng = np.random.default_rng([cohort, seed])
     sampled = [GRID + rng.choice(len(SPACES["full"]), SAMPLED, replace=False) for _ in players]
-    places = np.column_stack([np.tile(np.arange(GRID), (size, 1)), sampled])
+    difficulty_index = np.column_stack([np.tile(np.arange(GRID), (size, 1)), sampled])
 
     def play(number: int, player: Player) -> Ints:
-        own = [difficulties[place] for place in places[number]]
-        seeds = draw_seeds([Cohort.TRAINING, seed, number, 1], len(STAGES), len(own), 2)
-        stages = [player.after(n).play_many(own, s) for n, s in zip(STAGES, seeds, strict=True)]
+        own = [difficulties[index] for index in difficulty_index[number]]
+        seeds = draw_seeds([cohort, seed, number, 1], len(PRACTICE), len(own), 2)
+        stages = [player.after(n).play_many(own, s) for n, s in zip(PRACTICE, seeds, strict=True)]
         return np.stack(stages, 1)
 
-    finals = np.empty((*places.shape, len(STAGES), 2, len(METRICS)), np.int32)
+    finals = np.empty((*difficulty_index.shape, len(PRACTICE), 2, len(METRICS)), np.int32)
     workers = joblib.Parallel(jobs, prefer="threads", return_as="generator")
     played = workers(joblib.delayed(play)(*numbered) for numbered in enumerate(players))
     for number, games in enumerate(track(played, "Simulating players", size)):
         finals[number] = games
     ratings = np.array([Visit(skill=player.skill).rating for player in players])
-    return Tables(difficulties, places, finals, ratings, np.array([p.gain > 0 for p in players]))
+    return Tables(
+        difficulties, difficulty_index, finals, ratings, np.array([p.gain > 0 for p in players])
+    )

@@ -1,0 +1,37 @@
+"""Baselines that ignore the visit: `random`, `fixed` and `easiest`."""
+
+import numpy as np
+
+from invaders.dda.hardness import hardness
+from invaders.dda.models import Arrays, shipped
+from invaders.dda.policy import Stateless, one_hot
+from invaders.dda.spaces import Space
+from invaders.dda.visit import Visit
+from invaders.game.arrays import Floats
+
+
+class _Constant(Stateless):
+    chances: Floats
+
+    def probabilities(self, visit: Visit) -> Floats:
+        return self.chances
+
+
+class Random(_Constant):
+    def __init__(self, space: Space, seed: int) -> None:
+        self.chances = np.full(len(space), 1 / len(space))
+
+
+class Fixed(_Constant):
+    """Serves its space's first difficulty."""
+
+    def __init__(self, space: Space, seed: int) -> None:
+        self.chances = one_hot(0, len(space))
+
+
+class Easiest(_Constant):
+    """Serves the difficulty that the training population wins most often."""
+
+    def __init__(self, space: Space, seed: int, model: Arrays | None = None) -> None:
+        self.pretrained = shipped("staircase") if model is None else model
+        self.chances = one_hot(int(hardness(space, self.pretrained).argmin()), len(space))

@@ -1,0 +1,34 @@
+"""The best fixed difficulty, by successive halving (see `lab.search`) on cumulative likes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from invaders.dda.spaces import Space
+from invaders.game import Difficulty
+from invaders.lab.visits import Seed, like_rates
+from invaders.personas import Player
+
+
+def best_fixed(
+    players: Sequence[Player], space: Space, games: int, budget: int, seed: Seed
+) -> Difficulty:
+    """The difficulty that these players like best over a visit of `games`.
+
+    Each round costs about `budget` games and keeps the best quarter. Its scores are inflated by
+    the selection, so measure the winner on other seeds.
+    """
+    rng = np.random.default_rng([*seed, 3])
+    survivors: list[int] = rng.permutation(len(space)).tolist()
+    likes = np.zeros(len(space))
+    while len(survivors) > 1:
+        candidates = [space[index] for index in survivors]
+        games_per_candidate = max(budget // len(candidates), 1)
+        sampled = min(games_per_candidate, max(len(players), games))
+        each = games_per_candidate // sampled
+        for number in np.resize(rng.permutation(len(players)), sampled).tolist():
+            own_seed, practice = [int(rng.integers(2**62))], int(rng.integers(games))
+            rates = like_rates(players[number], candidates, each, own_seed, practice)
+            likes[survivors] += each * rates
+        survivors = sorted(survivors, key=lambda index: -likes[index])[: (len(survivors) + 3) // 4]
+    return space[survivors[0]]

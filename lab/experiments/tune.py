@@ -1,0 +1,69 @@
+"""`experiment tune`: the searches behind the defaults that live in code, not in a model file."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import pandas as pd
+
+from invaders.dda import Policy, classic, gp
+from invaders.dda.spaces import Space
+from invaders.game.errors import unknown
+from invaders.lab.result import Result
+from invaders.lab.search import Axis, Grid, Point, Round, search_grid
+from invaders.lab.training.objectives import Objective, long_visit_like_rate
+
+
+class Tunable(NamedTuple):
+    policy: Callable[..., Policy]  # takes `settings=`
+    settings: Callable[..., object]  # takes the grid's names
+    grid: Grid
+    rounds: tuple[Round, ...]  # budgets are players
+    objective: Objective = long_visit_like_rate
+
+    def build(self, point: Point, space: Space, seed: int) -> Policy:
+        return self.policy(space, seed, settings=self.settings(**point))
+
+
+TUNABLE = {
+    # Its choices depend on `signal_std` only through the other two scales, so that is held fixed.
+    "gp-plain": Tunable(
+        gp.PlainGp,
+        gp.PlainSettings,
+        {
+            "length_scale": Axis((0.7, 2, 6)),
+            "noise_variance": Axis((0.03, 0.3, 3)),
+            "ucb_weight": Axis((0.3, 1, 3)),
+        },
+        (Round(8, 9), Round(24, 3), Round(72, 1)),
+    ),
+    "dqn-classic": Tunable(
+        classic.ClassicDqn,
+        classic.Settings,
+        {
+            "learning_rate": Axis((0.001, 0.01, 0.1)),
+            "epsilon_decay": Axis((1, 3, 9)),
+        },
+        (Round(6, 3), Round(18, 1)),
+    ),
+}
+
+
+def tune(name: str, effort: float, seed: int, jobs: int) -> Result:
+    if name.lower() not in TUNABLE:
+        raise unknown("director to tune", name, TUNABLE)
+    tunable = TUNABLE[name.lower()]
+
+    def score(point: Point, players: int) -> float:
+        return tunable.objective(functools.partial(tunable.build, point), players, seed)
+
+    rounds = [Round(math.ceil(effort * players), keep) for players, keep in tunable.rounds]
+    search = search_grid(tunable.grid, score, rounds, f"Tuning {name}", jobs)
+    scores = pd.DataFrame(search.scores).rename(columns={"budget": "players", "score": "liked"})
+    return Result(
+        f"Simulated. Per cent of games liked by tuning players, in each round of successive "
+        f"halving. {search.summary}",
+        {"scores": scores.sort_values(["players", "liked"], ascending=False)},
+        summary={"best": search.best, "on_edge": search.on_edge},
+    )

@@ -1,0 +1,68 @@
+"""The training loop: AdamW with linear warm-up and decay, logging training and held-out loss.
+
+Loshchilov and Hutter (2019), "Decoupled Weight Decay Regularization".
+"""
+
+import sys
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+Data = TypeVar("Data")
+Loss = Callable[[Data, np.random.Generator], Tensor]  # of one batch, which it draws from the data
+
+WARM_UP = 0.03  # of the steps
+EVALUATIONS, EVALUATION_BATCHES = 10, 4
+
+
+class LossRecord(NamedTuple):
+    stage: str
+    step: int
+    training_loss: float
+    held_out_loss: float
+
+
+def minimise(
+    parameters: Iterable[nn.Parameter],
+    loss: Loss[Data],
+    training: Data,
+    held_out: Data,
+    rng: np.random.Generator,
+    steps: int,
+    learning_rate: float,
+    stage: str,
+) -> list[LossRecord]:
+    """The losses before the first step and at even intervals. They also go to stderr."""
+    trainable = [parameter for parameter in parameters if parameter.requires_grad]
+    optimiser = torch.optim.AdamW(trainable, learning_rate, weight_decay=0.01, fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda step: min((step + 1) / (WARM_UP * steps), 1 - step / steps)
+    )
+
+    def record(step: int) -> LossRecord:
+        fitted, unseen = _evaluate(loss, training), _evaluate(loss, held_out)
+        line = f"{stage}, step {step} of {steps}: training loss {fitted:.4f}, held-out {unseen:.4f}"
+        print(line, file=sys.stderr)
+        return LossRecord(stage, step, fitted, unseen)
+
+    history = [record(0)]
+    for step in range(1, steps + 1):
+        optimiser.zero_grad()
+        torch.autograd.backward(loss(training, rng))
+        nn.utils.clip_grad_norm_(trainable, 1.0)
+        optimiser.step()
+        schedule.step()
+        if step * EVALUATIONS // steps > (step - 1) * EVALUATIONS // steps:
+            history.append(record(step))
+    return history
+
+
+def _evaluate(loss: Loss[Data], data: Data) -> float:
+    """On the same batches every time, and without a draw from training's random streams."""
+    rng = np.random.default_rng(0)
+    with torch.no_grad(), torch.random.fork_rng():
+        torch.manual_seed(0)
+        return float(np.mean([float(loss(data, rng)) for _ in range(EVALUATION_BATCHES)]))
