@@ -89,13 +89,13 @@ def games(
 
     Example: invaders games --player human --since 2027-01-01
     """
-    from invaders.logs.reader import Reader, typed
+    from invaders.logs.reader import Reader
 
     selection = o.selection(study, player, since, until)
     with Reader(o.store_path(store)) as reader:
         rows = collections.deque(reader.games(selection), limit)
     if as_json:
-        return say(True, [typed(row) for row in rows], "")
+        return say(True, [reader.typed(row) for row in rows], "")
     lines = (
         [
             row["id"][:12],

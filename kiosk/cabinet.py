@@ -31,7 +31,7 @@ class Cabinet:
         self.study, self.store, self.player, self.unattended = study, store, player, unattended
         self.rng = random.Random(seed)
         self.faces = load_faces(study.faces) if study.faces else drawn_faces()
-        self.characters = itertools.cycle(self.faces)
+        self.characters = itertools.cycle(self.faces.items())
         study.check_directors()
         self._settings = study.fingerprinted()
         self._sequence = allocation.sequence_name(study, player, seed)

@@ -20,6 +20,7 @@ INK, SHINE, TONGUE, WATER, GOLD, FURY = (
 _SKIN = {"male": "#f2b880", "female": "#d99a66", "robot": "#b4c4dc"}
 
 Faces = dict[str, dict[str, pygame.Surface]]  # by character, then mood
+Character = tuple[str, dict[str, pygame.Surface]]  # one item of that
 
 # Eyes; the brows' outer and inner heights; mouth; and a sign beside the face.
 _EXPRESSIONS = {
@@ -126,10 +127,11 @@ def _head(image: pygame.Surface, who: str) -> None:
     )
 
 
-def _curve(image: pygame.Surface, centre: tuple[int, int], reach: int, sag: float) -> None:
+def _curve(image: pygame.Surface, centre: tuple[int, int], half_width: int, sag: float) -> None:
     x, y = centre
     points = [
-        (x + step, y + sag * (0.5 - (step / reach) ** 2)) for step in range(-reach, reach + 1)
+        (x + step, y + sag * (0.5 - (step / half_width) ** 2))
+        for step in range(-half_width, half_width + 1)
     ]
     for point in points:
         image.fill(INK, (point[0] - 1, round(point[1]) - 1, 2, 2))

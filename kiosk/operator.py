@@ -82,8 +82,11 @@ class Status(Screen):
             Reader(recorder.path, STORE_TIMEOUT) as reader,
         ):
             games = reader.games(today).fetchall()
+            ratings = [question.column.name for question in reader.questions if question.rating]
             answered = [
-                bool(g["mood_after"] or g["thumb"]) for g in games if g["end"] != INTERRUPTED
+                any(game[name] is not None for name in ratings)
+                for game in games
+                if game["end"] != INTERRUPTED
             ]
             self.figures["games_today"] = str(len(games))
             self.figures["answer_rate"] = (

@@ -1,32 +1,34 @@
 """Screens that ask something. No option is ever selected before the player moves."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import pygame
 
 from invaders.game import Input, art
 from invaders.game.field import HEIGHT, WIDTH
-from invaders.game.moods import MOODS
 from invaders.kiosk import faces
 from invaders.kiosk.controls import Touch
 from invaders.kiosk.screens import MIDDLE, SECOND, Screen, Stage
+from invaders.logs.questions import Question
 from invaders.study.language import NOTICE_COLUMNS
 
 HAMMERING = SECOND * 3 // 10  # fire that follows fire sooner than this confirms nothing
-_STORED_AS = {"skill": "skill", "mood_before": "mood", "mood_after": "mood", "thumb": "thumb"}
 TIMER = 5 * SECOND  # the time left is shown once it is this short
 
 
-class Option(NamedTuple):
+class Tile(NamedTuple):
+    """An option as it is drawn."""
+
     value: str
-    picture: pygame.Surface
+    picture: pygame.Surface | None
     centre: tuple[float, float]
     label: str = ""
+    size: tuple[int, int] = (136, 136)
 
 
-class Question(Screen):
+class QuestionScreen(Screen):
     """`answer` stays None if it times out.
 
     With `random_start` the first move lands on a random option, so that the least effort
@@ -34,6 +36,7 @@ class Question(Screen):
     """
 
     wait = SECOND * 2 // 5
+    question: Question | None = None  # None for the notice and "again", which are not stored
     character: str | None = None
 
     def __init__(
@@ -41,14 +44,14 @@ class Question(Screen):
         stage: Stage,
         name: str,
         title: str,
-        options: Sequence[Option],
+        options: Sequence[Tile],
         timeout: float,
         random_start: bool = True,
         text: str = "",
     ) -> None:
         super().__init__(stage)
         self.name, self.options = name, options
-        self._title, self._text, self._random_start = stage.words[title], text, random_start
+        self._title, self._text, self._random_start = title, text, random_start
         self.timeout = round(timeout * SECOND)
         self.selected: int | None = None
         self.first: str | None = None
@@ -56,10 +59,6 @@ class Question(Screen):
         self.answer: str | None = None
         self._last_touch = 0
         self._last_fire = 0
-
-    @property
-    def stored_as(self) -> str | None:
-        return _STORED_AS.get(self.name)
 
     @property
     def ms(self) -> int:
@@ -111,31 +110,48 @@ class Question(Screen):
             if left < TIMER:
                 canvas.fill(art.ORANGE, (0, HEIGHT - 6, WIDTH * left // TIMER, 6))
 
-    def _draw_option(self, canvas: pygame.Surface, index: int, option: Option) -> None:
-        box = pygame.Rect(0, 0, *((240, 196) if option.label else (136, 136)))
+    def _draw_option(self, canvas: pygame.Surface, index: int, option: Tile) -> None:
+        box = pygame.Rect((0, 0), option.size)
         box.center = round(option.centre[0]), round(option.centre[1])
         if index == self.selected:
             pygame.draw.rect(canvas, art.NAVY, box, border_radius=14)
             pygame.draw.rect(canvas, art.WHITE, box.inflate(4, 4), 6, border_radius=16)
         elif option.label:
             pygame.draw.rect(canvas, art.NAVY, box, 2, border_radius=14)
-        middle = box.centerx, box.centery - 18 * bool(option.label)
-        canvas.blit(option.picture, option.picture.get_rect(center=middle))
-        art.write(canvas, option.label, (box.centerx, box.bottom - 26))
+        if option.picture:
+            middle = box.centerx, box.centery - 18 * bool(option.label)
+            canvas.blit(option.picture, option.picture.get_rect(center=middle))
+        label_y = box.bottom - 26 if option.picture else box.centery
+        art.write(canvas, option.label, (box.centerx, label_y))
         outside = box.right + 16 if box.centerx > MIDDLE else box.x - 16
         corner = (box.x + 20, box.y + 22) if option.label else (outside, box.centery)
         art.write(canvas, str(index + 1), corner, 16, art.GREY)
 
 
-def _row(
-    pictures: Mapping[str, pygame.Surface], labels: Sequence[str], y: int = 310
-) -> list[Option]:
+def _rows(
+    pictures: Mapping[str, pygame.Surface | None], labels: Sequence[str], y: int = 310
+) -> list[Tile]:
+    """Three to a row, around the height `y`."""
+    rows = math.ceil(len(pictures) / 3)
     pitch = 256 if len(pictures) > 2 else 300
+    tiles = []
+    for number, ((value, picture), label) in enumerate(zip(pictures.items(), labels, strict=True)):
+        row, place = divmod(number, 3)
+        in_row = min(len(pictures) - 3 * row, 3)
+        centre = MIDDLE + pitch * (place - (in_row - 1) / 2), y + 164 * (row - (rows - 1) / 2)
+        tile = Tile(value, picture, centre, label)
+        tiles.append(tile._replace(size=(240, 196 if rows == 1 else 152)) if label else tile)
+    return tiles
+
+
+def _circle(pictures: Mapping[str, pygame.Surface]) -> list[Tile]:
+    """Clockwise from the top, with the last in the middle."""
+    *around, middle = pictures
+    angles = (math.tau * (number + 0.5) / len(around) for number in range(len(around)))
+    centres = [(MIDDLE + 250 * math.sin(angle), 310 - 184 * math.cos(angle)) for angle in angles]
     return [
-        Option(value, picture, (MIDDLE + pitch * (number - (len(pictures) - 1) / 2), y), label)
-        for number, ((value, picture), label) in enumerate(
-            zip(pictures.items(), labels, strict=True)
-        )
+        Tile(value, pictures[value], centre)
+        for value, centre in zip([*around, middle], [*centres, (MIDDLE, 310)], strict=True)
     ]
 
 
@@ -157,37 +173,46 @@ def _stop_sign() -> pygame.Surface:
     return pygame.transform.scale_by(image, 3)
 
 
-def notice(stage: Stage, timeout: float) -> Question:
+PICTURES: dict[str, Callable[[], pygame.Surface]] = {
+    "one_star": lambda: _stars(1),
+    "two_stars": lambda: _stars(2),
+    "three_stars": lambda: _stars(3),
+    "thumb_up": lambda: faces.thumb(up=True),
+    "thumb_down": lambda: faces.thumb(up=False),
+}
+
+
+def screen_for(
+    stage: Stage, question: Question, timeout: float, characters: Iterator[faces.Character]
+) -> QuestionScreen:
+    """A question with faces takes the next of the `characters`."""
+    words, who = stage.words, None
+    if question.shows_faces:
+        who, portraits = next(characters)
+        tiles = _circle({value: portraits[value] for value in question.values})
+    else:
+        pictures = {o.value: PICTURES[o.picture]() if o.picture else None for o in question.options}
+        labels = [
+            words.get(f"{question.name}_{value}", "" if picture else value)
+            for value, picture in pictures.items()
+        ]
+        tiles = _rows(pictures, labels)
+    title = words.get(question.name, question.text)
+    screen = QuestionScreen(stage, question.name, title, tiles, timeout)
+    screen.question, screen.character = question, who
+    return screen
+
+
+def notice(stage: Stage, timeout: float) -> QuestionScreen:
+    words = stage.words
     pictures = {"agree": faces.thumb(up=True), "decline": art.sprite("ship", 0, 6)}
-    options = _row(pictures, [stage.words[value] for value in pictures], y=435)
-    return Question(stage, "notice", "notice_title", options, timeout, False, stage.words["notice"])
+    tiles = _rows(pictures, [words[value] for value in pictures], y=435)
+    title = words["notice_title"]
+    return QuestionScreen(stage, "notice", title, tiles, timeout, False, words["notice"])
 
 
-def skill(stage: Stage, timeout: float) -> Question:
-    pictures = {str(level): _stars(level + 1) for level in range(3)}
-    options = _row(pictures, [stage.words[f"skill_{level}"] for level in pictures])
-    return Question(stage, "skill", "skill", options, timeout)
-
-
-def mood(
-    stage: Stage, name: str, who: str, pictures: Mapping[str, pygame.Surface], timeout: float
-) -> Question:
-    options = []
-    for number, value in enumerate(MOODS):
-        angle, reach = math.tau * (number + 0.5) / 8, value != "neutral"
-        centre = MIDDLE + 250 * reach * math.sin(angle), 310 - 184 * reach * math.cos(angle)
-        options.append(Option(value, pictures[value], centre))
-    question = Question(stage, name, name, options, timeout)
-    question.character = who
-    return question
-
-
-def thumbs(stage: Stage, timeout: float) -> Question:
-    pictures = {"up": faces.thumb(up=True), "down": faces.thumb(up=False)}
-    return Question(stage, "thumb", "thumb", _row(pictures, ["", ""]), timeout)
-
-
-def again(stage: Stage, timeout: float) -> Question:
+def again(stage: Stage, timeout: float) -> QuestionScreen:
     pictures = {"leave": _stop_sign(), "again": art.sprite("ship", 0, 6)}
-    options = _row(pictures, [stage.words[value] for value in pictures])
-    return Question(stage, "again", "again_title", options, timeout, random_start=False)
+    tiles = _rows(pictures, [stage.words[value] for value in pictures])
+    title = stage.words["again_title"]
+    return QuestionScreen(stage, "again", title, tiles, timeout, random_start=False)

@@ -7,10 +7,11 @@ import pygame
 
 from invaders.game import Input
 from invaders.kiosk.playing import Playing
-from invaders.kiosk.questions import Question
+from invaders.kiosk.questions import QuestionScreen
 from invaders.kiosk.screens import SECOND, Screen, Title
+from invaders.logs.questions import SKILL
 from invaders.personas.own import Visitors
-from invaders.study.questions import ANSWERS
+from invaders.study.questions import simulated_answer
 
 GAMES_A_VISIT = (2, 6)
 FAST_STRETCH = 20 * SECOND  # ticks that a fast rehearsal plays at a time
@@ -53,7 +54,7 @@ class Rehearsal:
             self._wanted, self._in_visit = self._rng.integers(*GAMES_A_VISIT, endpoint=True), 0
             yield from self._pause(screen, SECOND)
             yield Input.FIRE
-        elif isinstance(screen, Question):
+        elif isinstance(screen, QuestionScreen):
             yield from self._answer(screen)
 
     def _play(self, screen: Playing) -> Iterator[int]:
@@ -68,16 +69,16 @@ class Rehearsal:
         while True:
             yield pilot(game)
 
-    def _answer(self, question: Question) -> Iterator[int]:
-        opinion = self._opinion(question)
+    def _answer(self, screen: QuestionScreen) -> Iterator[int]:
+        opinion = self._opinion(screen)
         if opinion is None:
-            yield from self._pause(question, question.timeout)
+            yield from self._pause(screen, screen.timeout)
             return
-        wanted = [option.value for option in question.options].index(opinion)
-        yield from self._pause(question, int(self._rng.integers(SECOND // 2, SECOND)))
-        while question.selected != wanted:
+        wanted = [option.value for option in screen.options].index(opinion)
+        yield from self._pause(screen, int(self._rng.integers(SECOND // 2, SECOND)))
+        while screen.selected != wanted:
             yield Input.LEFT if wanted == 0 else Input.RIGHT
-            yield from self._pause(question, SECOND // 6)
+            yield from self._pause(screen, SECOND // 6)
         yield Input.FIRE
 
     def _pause(self, screen: Screen, ticks: int) -> Iterator[int]:
@@ -85,16 +86,15 @@ class Rehearsal:
             screen.age += ticks - 1
         yield from [0] * (1 if self.fast else ticks)
 
-    def _opinion(self, question: Question) -> str | None:
+    def _opinion(self, screen: QuestionScreen) -> str | None:
         """None lets the question time out."""
-        if question.name in ("mood_after", "thumb"):
-            said = self._player.answer(self._persona.likes(self._game.metrics), self._rng)
-            answers = ANSWERS["thumbs" if question.name == "thumb" else "mood"]
-            return None if said is None else str(self._rng.choice(answers[said > 0]))
-        if question.name == "again":
-            return "again" if self._in_visit < self._wanted and not self.finished else "leave"
-        if question.name == "skill" and self._player.skill is not None:
-            return str(self._player.skill)
-        if question.name == "notice":
+        if screen.name == "notice":
             return "agree"
-        return question.options[int(self._rng.integers(len(question.options)))].value
+        if not (question := screen.question):
+            return "again" if self._in_visit < self._wanted and not self.finished else "leave"
+        if question is SKILL and self._player.skill is not None:
+            return str(self._player.skill)
+        if not question.rating:
+            return simulated_answer(question, None, self._rng)
+        verdict = self._player.answer(self._persona.likes(self._game.metrics), self._rng)
+        return None if verdict is None else simulated_answer(question, verdict, self._rng)

@@ -18,7 +18,7 @@ from invaders.kiosk import questions
 from invaders.kiosk.cabinet import Cabinet
 from invaders.kiosk.controls import Touch
 from invaders.kiosk.playing import Playing
-from invaders.kiosk.questions import Question
+from invaders.kiosk.questions import QuestionScreen
 from invaders.kiosk.remote import Decision
 from invaders.kiosk.screens import (
     SECOND,
@@ -31,6 +31,7 @@ from invaders.kiosk.screens import (
     StillThere,
 )
 from invaders.logs.chunks import pack
+from invaders.logs.questions import SKILL, Question
 from invaders.logs.recorder import Write
 from invaders.logs.records import ABANDONED, Answer, GameRecord, VisitRecord
 from invaders.logs.store import Store
@@ -40,7 +41,7 @@ Screens = Generator[Screen, None, Outcome]
 
 DIRECTOR_SECONDS = 0.9  # that a player waits for a choice
 WRITE_SECONDS = 0.5  # that a player waits for the disk
-GLANCE = 0.002  # seconds that a frame can spare
+POLL_SECONDS = 0.002  # that a frame can spare
 GONE_TICKS = 5 * SECOND
 CONFIRM_TICKS = SECOND // 4
 
@@ -88,13 +89,12 @@ class Visitor:
         return answer == "agree"
 
     def _ask_before(self) -> Screens[None]:
-        question = None
-        if self.study.questions.skill:
-            answer = yield from self._ask(question := questions.skill(self.stage, self._timeout))
-            self.history = Visit(skill=None if answer is None else int(answer))
-        if self.study.questions.mood_before:
-            yield from self._ask(question := self._mood_question("mood_before"))
-        if question and not question.touched:  # a game for nobody would count against its arm
+        screen = None
+        for question in self.study.questions.asked("start"):
+            answer = yield from self._ask(screen := self._screen_for(question))
+            if question is SKILL and answer:
+                self.history = Visit(skill=int(answer))
+        if screen and not screen.touched:  # a game for nobody would count against its arm
             yield StillThere(self.stage)
 
     def _play(self) -> Screens[str | None]:
@@ -136,7 +136,7 @@ class Visitor:
             nonlocal deadline
             if deadline is None and self.cabinet.loaded:
                 deadline = time.monotonic() + DIRECTOR_SECONDS
-            wait([choice], timeout=GLANCE)
+            wait([choice], timeout=POLL_SECONDS)
             return deadline is not None and (choice.done() or time.monotonic() > deadline)
 
         yield from self._show(GetReady(self.stage, ready))
@@ -158,56 +158,54 @@ class Visitor:
         best = max((game.metrics.score for game in self.history.games), default=None)
         self.stage.high_score = max(self.stage.high_score, record.metrics.score)
         over = GameOver(self.stage, playing.scene, best)
+        asked = self.study.questions.asked("after_game") if self.record else []
         again = questions.again(self.stage, self._timeout)
-        question = self._rating_question() or again
+        first, *later = *map(self._screen_for, asked), again
         gone = False
         try:
             yield from self._show(over)
             yield from self._until_written(over)
-            yield from self._show(question)
+            yield from self._show(first)
         except Left:
             gone = True
         # An untouched ship dies sooner or later, and that ending says nothing about the game.
         untouched = playing.quiet >= min(GONE_TICKS, record.metrics.game_ticks)
-        abandoned = untouched and not (over.touched or question.touched)
-        if question.answer and question is not again:
-            record = replace(record, reward=getattr(self.study.rewards, question.answer))
-        self._settle(record, abandoned, question)
+        abandoned = untouched and not (over.touched or first.touched)
+        if first.answer and first.question and first.question.rating:
+            record = replace(record, reward=getattr(self.study.rewards, first.answer))
+        self._settle(record, abandoned, first)
         if gone or abandoned:
             raise Left
         self.history = self.history.then(Played(record.difficulty, record.metrics, record.reward))
-        yield from self._confirm(question)
+        yield from self._confirm(first)
         self.director.learn()
         self._choice = self.director.choose(self.history)
-        return again.answer if question is again else (yield from self._ask(again))
+        for screen in later:
+            yield from self._ask(screen)
+        return again.answer
 
-    def _rating_question(self) -> Question | None:
-        after = self.study.questions.after if self.record else "none"
-        if after == "mood":
-            return self._mood_question("mood_after")
-        return questions.thumbs(self.stage, self._timeout) if after == "thumbs" else None
+    def _screen_for(self, question: Question) -> QuestionScreen:
+        return questions.screen_for(self.stage, question, self._timeout, self.cabinet.characters)
 
-    def _mood_question(self, name: str) -> Question:
-        who = next(self.cabinet.characters)
-        return questions.mood(self.stage, name, who, self.cabinet.faces[who], self._timeout)
-
-    def _ask(self, question: Question) -> Screens[str | None]:
-        yield from self._show(question)
-        if answer := self._answer(question, after_game=0):
+    def _ask(self, screen: QuestionScreen) -> Screens[str | None]:
+        yield from self._show(screen)
+        if answer := self._answer(screen, after_game=len(self.history.games)):
             self._write(answer, lambda store: store.save_answer(answer))
-        yield from self._confirm(question)
-        return question.answer
+        yield from self._confirm(screen)
+        return screen.answer
 
-    def _answer(self, question: Question, after_game: int) -> Answer | None:
-        if not (self.record and question.stored_as and question.answer):
+    def _answer(self, screen: QuestionScreen, after_game: int) -> Answer | None:
+        if not (self.record and screen.question and screen.answer):
             return None
-        how = question.ms, question.first, question.moves, question.character
-        return Answer(self.record.id, question.stored_as, after_game, question.answer, *how)
+        how = screen.ms, screen.first, screen.moves, screen.character
+        return Answer(self.record.id, screen.question.stored_as, after_game, screen.answer, *how)
 
-    def _settle(self, game: GameRecord, abandoned: bool, question: Question | None = None) -> None:
+    def _settle(
+        self, game: GameRecord, abandoned: bool, screen: QuestionScreen | None = None
+    ) -> None:
         if abandoned:
             game = replace(game, end=ABANDONED, reward=self.study.rewards.abandoned)
-        answer, chunks = question and self._answer(question, game.number), self._chunks
+        answer, chunks = screen and self._answer(screen, game.number), self._chunks
 
         def write(store: Store) -> None:
             store.save_game(game, chunks)
@@ -217,17 +215,19 @@ class Visitor:
 
         self._write(game.id, write)
 
-    def _confirm(self, question: Question) -> Screens[None]:
-        if question.answer:
-            yield Hold(question, wait=CONFIRM_TICKS)
-        yield from self._until_written(question)
+    def _confirm(self, screen: QuestionScreen) -> Screens[None]:
+        if screen.answer:
+            yield Hold(screen, wait=CONFIRM_TICKS)
+        yield from self._until_written(screen)
 
     def _until_written(self, behind: Screen) -> Screens[None]:
         """What the player sees the kiosk move on from is on disk, unless the disk is failing."""
         recorder, deadline = self.cabinet.recorder, time.monotonic() + WRITE_SECONDS
         yield Hold(
             behind,
-            lambda: bool(recorder.wait(GLANCE) or recorder.trouble) or time.monotonic() > deadline,
+            lambda: (
+                bool(recorder.wait(POLL_SECONDS) or recorder.trouble) or time.monotonic() > deadline
+            ),
         )
 
     def _show(self, screen: Screen) -> Screens[None]:

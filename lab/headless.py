@@ -14,6 +14,7 @@ from invaders.lab.parallel import use_one_thread
 from invaders.lab.visits import play_visit
 from invaders.logs.chunks import Chunk, pack
 from invaders.logs.progress import track
+from invaders.logs.questions import SKILL
 from invaders.logs.records import Answer, GameRecord, VisitRecord
 from invaders.logs.store import Store
 from invaders.personas import Persona
@@ -69,7 +70,7 @@ def store_games(
 def _save_arrival(store: Store, game: _Planned) -> None:
     store.save_visit(game.visit)
     if game.skill is not None:
-        store.save_answer(Answer(game.visit.id, "skill", 0, str(game.skill)))
+        store.save_answer(Answer(game.visit.id, SKILL.stored_as, 0, str(game.skill)))
 
 
 def _plan(

@@ -1,10 +1,12 @@
 """Every column of the tables that researchers get, with its meaning. This is the codebook."""
 
+from collections.abc import Sequence
 from dataclasses import fields
 from typing import NamedTuple
 
 from invaders.game import METRICS, Difficulty, Metrics
 from invaders.logs.migrations import FORMAT_1_METRICS
+from invaders.logs.questions import Question
 
 
 class Column(NamedTuple):
@@ -20,7 +22,6 @@ def _count(meaning: str, unit: str = "count") -> Column:
 
 _NOT_ANSWERED = "not asked, or not answered in time"
 _NO_STUDY = "not played in a study"
-_MOODS = "excited, cheerful, relaxed, calm, bored, sad, irritated, tense or neutral"
 
 
 def _described(record: type[Difficulty | Metrics]) -> dict[str, Column]:
@@ -43,6 +44,16 @@ METRIC_COLUMNS |= {
 ENDINGS = {name: end for name in METRICS if (end := Metrics(**{name: 1}).end)}
 
 
+def _answers(questions: Sequence[Question], table: str) -> dict[str, Column]:
+    columns: dict[str, Column] = {}
+    for question in questions:
+        *most, last = question.values
+        legend = question.legend or f"{', '.join(most)} or {last}"
+        for each in question.columns_in(table):
+            columns |= _answer(each.name, question.kind, f"{each.topic}: {legend}")
+    return columns
+
+
 def _answer(name: str, kind: str, meaning: str) -> dict[str, Column]:
     """An answer, and how it was given."""
     no_move = f"{_NOT_ANSWERED}; or picked by number key"
@@ -63,9 +74,8 @@ _SHARED = {
     "settings": Column("text", "Hash of the study's resolved settings", "", _NO_STUDY),
 }
 _STARTED = Column("text", "Start by the machine's clock, ISO 8601 with offset")
-_SKILL = _answer("skill", "integer", "Self-rated skill: 0 new, 1 some practice, 2 expert")
 
-GAMES = {
+_GAME = {
     "id": Column("text", "The game; globally unique"),
     "visit": Column("text", "The visit: one person's games in a row"),
     "number": _count("Place of the game in its visit, from 1"),
@@ -77,10 +87,8 @@ GAMES = {
         "text", "Director, hash of its weights, + games learnt", "", "no director chose"
     ),
     "probability": Column("real", "Chance that this difficulty had", "0 to 1", "no director chose"),
-    **_SKILL,
-    **_answer("mood_before", "text", f"Mood before the game: {_MOODS}"),
-    **_answer("mood_after", "text", f"Mood after the game: {_MOODS}"),
-    **_answer("thumb", "text", "Thumb after the game: up or down"),
+}
+_GAME_OUTCOME = {
     "reward": Column("real", "What the director was told", "-1 to 1", "no answer, or interrupted"),
     "end": Column("text", f"{', '.join(ENDINGS.values())}, abandoned or interrupted"),
     "late_ticks": _count("Ticks that began more than a tick late", "ticks"),
@@ -88,21 +96,26 @@ GAMES = {
     **METRIC_COLUMNS,
 }
 
-VISITS = {
-    "id": GAMES["visit"],
+_VISIT = {
+    "id": _GAME["visit"],
     **_SHARED,
     "started_at": _STARTED,
     "last_screen": Column("text", "The last screen that the visitor saw", "", "a headless bot"),
     "games": _count("Games begun"),
-    **_SKILL,
-    **_answer("first_mood", "text", f"Mood before the first game: {_MOODS}"),
 }
 
-TICKS = {
-    "game": GAMES["id"],
+_TICK = {
+    "game": _GAME["id"],
     "tick": _count("The tick, from 1; the metrics are those after it", "ticks"),
     "input": _count("Sum of what was held: 1 left, 2 right, 4 fire", "bits"),
     **METRIC_COLUMNS,
 }
 
-TABLES = {"games": GAMES, "visits": VISITS, "ticks": TICKS}
+
+def tables(questions: Sequence[Question]) -> dict[str, dict[str, Column]]:
+    """The columns of each table, in a store that holds answers to these questions."""
+    return {
+        "games": _GAME | _answers(questions, "games") | _GAME_OUTCOME,
+        "visits": _VISIT | _answers(questions, "visits"),
+        "ticks": _TICK,
+    }

@@ -12,7 +12,6 @@ import pyarrow.parquet
 
 from invaders.game import BadInput
 from invaders.game.errors import import_extra, unknown
-from invaders.logs.columns import TABLES
 from invaders.logs.files import replacing
 from invaders.logs.reader import Reader
 from invaders.logs.selection import EVERYTHING, Selection
@@ -45,19 +44,19 @@ def export(
     with contextlib.ExitStack() as files:
         *drafts, codebook_draft = [files.enter_context(replacing(path)) for path in paths]
         for table, draft in zip(tables, drafts, strict=True):
-            _WRITERS[kind](draft, schema_of(table), batches(reader, table, selection))
-        codebook = _codebook(tables)
+            _WRITERS[kind](draft, schema_of(reader, table), batches(reader, table, selection))
+        codebook = _codebook(reader, tables)
         _write_csv(codebook_draft, codebook.schema, codebook.to_batches())
     return paths
 
 
-def _codebook(tables: list[str]) -> Any:
+def _codebook(reader: Reader, tables: list[str]) -> Any:
     return pa.Table.from_pylist(
         [
             {"table": table, "column": name, "type": column.kind, "meaning": column.meaning}
             | {"unit": column.unit, "empty_when": column.missing}
             for table in tables
-            for name, column in TABLES[table].items()
+            for name, column in reader.tables[table].items()
         ]
     )
 

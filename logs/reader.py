@@ -1,6 +1,7 @@
 """Reading a store. This never creates or changes one."""
 
 import contextlib
+import functools
 import sqlite3
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -13,54 +14,41 @@ from invaders.game import METRICS, PARAMETERS, BadInput, Difficulty, Game, Metri
 from invaders.logs import columns
 from invaders.logs.chunks import Chunk, DamagedLog, unpack
 from invaders.logs.database import open_to_read
+from invaders.logs.questions import QUESTIONS, Question
 from invaders.logs.records import SavedModel
 from invaders.logs.selection import EVERYTHING, Selection
 
 Row = sqlite3.Row | Mapping[Any, Any]
 
-# For each answer among a table's columns: its question, and the game that it follows.
-_GAME_ANSWERS = {
-    "skill": ("skill", "0"),
-    "mood_before": ("mood", "games.number - 1"),
-    "mood_after": ("mood", "games.number"),
-    "thumb": ("thumb", "games.number"),
-}
-_VISIT_ANSWERS = {"skill": ("skill", "0"), "first_mood": ("mood", "0")}
+_JOINED = "games CROSS JOIN visits ON visits.id = games.visit"
+# An answer is stored with the number of games that came before it.
+_GAMES_BEFORE = {"at_start": "0", "before_game": "games.number - 1", "after_game": "games.number"}
 
 
 def difficulty_of(row: Row) -> Difficulty:
     return Difficulty(*(row[name] for name in PARAMETERS))
 
 
-def typed(game: sqlite3.Row) -> dict[str, Any]:
-    """A row of `games`, with the booleans that SQLite keeps as numbers."""
-    return {
-        name: bool(value) if column.kind == "boolean" and value is not None else value
-        for (name, column), value in zip(columns.GAMES.items(), game, strict=True)
-    }
-
-
-def _query(table: str, source: str, answers: dict[str, tuple[str, str]]) -> str:
+@functools.cache
+def _query(table: str, questions: tuple[Question, ...]) -> str:
     """The SELECT that gives one of the codebook's tables."""
+    source = _JOINED if table == "games" else table
     sources = {name: f"visits.{name}" for name in ("player", "study", "arm", "site", "settings")}
     sources["games"] = "(SELECT count(*) FROM games WHERE visit = visits.id)"
-    for name, (question, after) in answers.items():
-        sources |= {
-            f"{name}_{how}": f"{name}.{how}" for how in ("ms", "first", "moves", "character")
-        }
-        sources[name] = f"{name}.value"
-        source += (
-            f" LEFT JOIN answers AS {name} ON ({name}.visit, {name}.question, {name}.after_game)"
-            f" = (visits.id, '{question}', {after})"
-        )
-    sources["skill"] = "CAST(skill.value AS INTEGER)"
-    selected = (f"{sources.get(n, f'{table}.[{n}]')} AS [{n}]" for n in columns.TABLES[table])
+    for question in questions:
+        for column in question.columns_in(table):
+            answer = f"answer_{column.name}"
+            sources[column.name] = f"CAST({answer}.value AS {question.kind})"
+            for how in ("ms", "first", "moves", "character"):
+                sources[f"{column.name}_{how}"] = f"{answer}.{how}"
+            source += (
+                f" LEFT JOIN answers AS {answer}"
+                f" ON ({answer}.visit, {answer}.question, {answer}.after_game)"
+                f" = (visits.id, '{question.stored_as}', {_GAMES_BEFORE[column.asked]})"
+            )
+    names = columns.tables(questions)[table]
+    selected = (f"{sources.get(name, f'{table}.[{name}]')} AS [{name}]" for name in names)
     return f"SELECT {', '.join(selected)} FROM {source}"
-
-
-_JOINED = "games CROSS JOIN visits ON visits.id = games.visit"
-_GAMES = _query("games", _JOINED, _GAME_ANSWERS)
-_VISITS = _query("visits", "visits", _VISIT_ANSWERS)
 
 
 class Reader:
@@ -69,6 +57,8 @@ class Reader:
     def __init__(self, path: Path, timeout: float = 30) -> None:
         self.path = path
         self.db = open_to_read(path, timeout)
+        self.questions: tuple[Question, ...] = QUESTIONS  # those that its answers may be to
+        self.tables = columns.tables(self.questions)
 
     def __enter__(self) -> Self:
         return self
@@ -81,14 +71,23 @@ class Reader:
         return self.games_where(*selection.where("games"))
 
     def games_where(self, condition: str, values: list[Any]) -> sqlite3.Cursor:
+        query = _query("games", self.questions)
         return self.db.execute(
-            f"{_GAMES} WHERE {condition} ORDER BY games.position, games.id", values
+            f"{query} WHERE {condition} ORDER BY games.position, games.id", values
         )
+
+    def typed(self, game: sqlite3.Row) -> dict[str, Any]:
+        """A row of `games`, with the booleans that SQLite keeps as numbers."""
+        return {
+            name: bool(value) if column.kind == "boolean" and value is not None else value
+            for (name, column), value in zip(self.tables["games"].items(), game, strict=True)
+        }
 
     def visits(self, selection: Selection = EVERYTHING) -> sqlite3.Cursor:
         condition, values = selection.where("visits")
+        query = _query("visits", self.questions)
         return self.db.execute(
-            f"{_VISITS} WHERE {condition} ORDER BY visits.position, visits.id", values
+            f"{query} WHERE {condition} ORDER BY visits.position, visits.id", values
         )
 
     def totals(self, selection: Selection = EVERYTHING) -> tuple[int, int]:

@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from invaders.game import METRICS, BadInput
 from invaders.logs.chunks import DamagedLog, unpack
-from invaders.logs.columns import TABLES
 from invaders.logs.progress import track
 from invaders.logs.reader import Reader
 from invaders.logs.selection import EVERYTHING, Selection
@@ -21,11 +20,11 @@ _ROWS, _TICK_ROWS = 4096, 500_000  # in a batch
 _TYPES = {"text": pa.string(), "integer": pa.int64(), "real": pa.float64(), "boolean": pa.bool_()}
 
 
-def schema_of(table: str) -> Any:
+def schema_of(reader: Reader, table: str) -> Any:
     if table == "ticks":
-        numbers = [(name, pa.int32()) for name in list(TABLES[table])[1:]]
+        numbers = [(name, pa.int32()) for name in list(reader.tables[table])[1:]]
         return pa.schema([("game", pa.dictionary(pa.int32(), pa.string())), *numbers])
-    return pa.schema([(name, _TYPES[column.kind]) for name, column in TABLES[table].items()])
+    return pa.schema([(name, _TYPES[column.kind]) for name, column in reader.tables[table].items()])
 
 
 def batches(reader: Reader, table: str, selection: Selection) -> Iterator[Any]:
@@ -35,15 +34,15 @@ def batches(reader: Reader, table: str, selection: Selection) -> Iterator[Any]:
         return
     rows = reader.games(selection) if table == "games" else reader.visits(selection)
     while some := rows.fetchmany(_ROWS):
-        yield pa.record_batch(list(zip(*some, strict=True)), list(TABLES[table])).cast(
-            schema_of(table)
+        yield pa.record_batch(list(zip(*some, strict=True)), list(reader.tables[table])).cast(
+            schema_of(reader, table)
         )
 
 
 def _tick_batches(reader: Reader, selection: Selection) -> Iterator[Any]:
     games: list[str] = []
     parts: list[np.ndarray] = []  # each is (column, tick)
-    rows = 0
+    rows, schema = 0, schema_of(reader, "ticks")
     for row in track(reader.games(selection), "Reading ticks", reader.totals(selection)[0]):
         for chunk in reader.chunks(row["id"]):
             try:
@@ -55,23 +54,23 @@ def _tick_batches(reader: Reader, selection: Selection) -> Iterator[Any]:
             ticks = chunk.ticks_before + 1 + np.arange(len(inputs), dtype=np.int32)
             part = np.vstack([ticks, inputs, metrics.T])
             if parts and (rows >= _TICK_ROWS or len(part) != len(parts[0])):
-                yield _tick_batch(games, parts)
+                yield _tick_batch(games, parts, schema)
                 games, parts, rows = [], [], 0
             games.append(row["id"])
             parts.append(part)
             rows += len(inputs)
     if parts:
-        yield _tick_batch(games, parts)
+        yield _tick_batch(games, parts, schema)
 
 
-def _tick_batch(games: list[str], parts: list[np.ndarray]) -> Any:
+def _tick_batch(games: list[str], parts: list[np.ndarray], schema: Any) -> Any:
     """The parts logged the same metrics. Any that came later are null."""
     ids = (
         pa.array(games)
         .dictionary_encode()
         .take(np.arange(len(games)).repeat([p.shape[1] for p in parts]))
     )
-    logged, schema = [ids, *np.hstack(parts)], schema_of("ticks")
+    logged = [ids, *np.hstack(parts)]
     unlogged = [pa.nulls(len(ids), pa.int32())] * (len(schema) - len(logged))
     return pa.record_batch(logged + unlogged, schema=schema)
 
@@ -85,9 +84,11 @@ def frame(reader: Reader, table: str, selection: Selection = EVERYTHING) -> "pd.
             f"{ticks:,} ticks of {len(METRICS)} metrics are too many for one DataFrame "
             f"({MAX_TICKS_IN_MEMORY:,} at most); select fewer games, or export them to Parquet"
         )
-    whole = pa.Table.from_batches(batches(reader, table, selection), schema_of(table))
+    whole = pa.Table.from_batches(batches(reader, table, selection), schema_of(reader, table))
     read: pd.DataFrame = whole.to_pandas()
-    nullable = [n for n, c in TABLES[table].items() if c.kind == "integer" and c.missing != "never"]
+    nullable = [
+        n for n, c in reader.tables[table].items() if c.kind == "integer" and c.missing != "never"
+    ]
     return read.astype(
         dict.fromkeys(nullable, pd.Int32Dtype() if table == "ticks" else pd.Int64Dtype())
     )

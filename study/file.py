@@ -3,7 +3,7 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
@@ -14,6 +14,7 @@ from pydantic import (
     StringConstraints,
     ValidationError,
     ValidationInfo,
+    create_model,
     model_validator,
 )
 
@@ -22,6 +23,7 @@ from invaders.dda.director import check_director_name, policy_class
 from invaders.dda.spaces import Space, named_space
 from invaders.game import BadInput
 from invaders.game.errors import unknown
+from invaders.logs.questions import QUESTIONS, Question
 from invaders.study.language import Words, check_notice, is_file_name, load_words
 from invaders.study.toml_file import read_toml
 
@@ -94,10 +96,23 @@ class Arm(_Table):
         return make_director(self.director, self.difficulties(), seed, self.model)
 
 
-class Questions(_Table):
-    skill: bool = True
-    mood_before: bool = True
-    after: Annotated[Literal["mood", "thumbs", "none"], BeforeValidator(_lower)] = "mood"
+_RATINGS = {question.rating: question for question in QUESTIONS if question.rating}
+_SWITCHES: dict[str, Any] = {q.name: (bool, q.by_default) for q in QUESTIONS if not q.rating}
+_REWARDS: dict[str, Any] = {
+    option.value: (Reward, option.reward) for q in _RATINGS.values() for option in q.options
+}
+
+
+def _rating(name: str) -> str:
+    if name not in (*_RATINGS, "none"):
+        raise unknown("question", name, [*_RATINGS, "none"])
+    return name
+
+
+class Questions(create_model("Switches", __base__=_Table, **_SWITCHES)):  # type: ignore[misc]
+    """`after` picks the question that rates a game. Every other has a switch of its name."""
+
+    after: Annotated[str, BeforeValidator(_lower), AfterValidator(_rating)] = "mood"
 
     @model_validator(mode="before")
     @classmethod
@@ -105,19 +120,19 @@ class Questions(_Table):
         plain = isinstance(given, dict) and _lower(given.get("after", "mood")) != "mood"
         return {"mood_before": False} | given if plain else given
 
+    @property
+    def rating(self) -> Question | None:
+        return _RATINGS.get(self.after)
 
-class Rewards(_Table):
-    excited: Reward = 1
-    cheerful: Reward = 1
-    relaxed: Reward = 1
-    calm: Reward = 1
-    bored: Reward = -1
-    sad: Reward = -1
-    irritated: Reward = -1
-    tense: Reward = 0  # a close game may be a good one
-    neutral: Reward = 0
-    up: Reward = 1
-    down: Reward = -1
+    def asked(self, when: str) -> list[Question]:
+        """In order. The rating comes first, while the game is fresh."""
+        others = (q for q in QUESTIONS if not q.rating and getattr(self, q.name))
+        return [q for q in (self.rating, *others) if q and q.when == when]
+
+
+class Rewards(create_model("Answers", __base__=_Table, **_REWARDS)):  # type: ignore[misc]
+    """A reward for each answer that rates a game, under its value."""
+
     abandoned: Reward = -1
 
     model_config = ConfigDict(validate_default=True)

@@ -6,6 +6,7 @@ from pathlib import Path
 from invaders.assets import ASSETS
 from invaders.game import BadInput
 from invaders.game.errors import unknown
+from invaders.logs.questions import QUESTIONS
 from invaders.study.toml_file import read_toml
 
 Words = dict[str, str]
@@ -15,16 +16,24 @@ NOTICE_COLUMNS, NOTICE_LINES = 36, 8
 # The letters that fit where each text is drawn. Others have one full line of small letters.
 _ROOM = {
     **dict.fromkeys(("score", "round"), 8),
-    **dict.fromkeys(("skill_0", "skill_1", "skill_2", "agree", "decline", "again", "leave"), 14),
+    **dict.fromkeys(("agree", "decline", "again", "leave"), 14),
     **dict.fromkeys(("won", "lost", "get_ready", "paused", "not_saving"), 15),
     **dict.fromkeys(("games_today", "answer_rate", "free_disk", "held", "your_best"), 22),
     **dict.fromkeys(
         ("press_fire", "how_to_move", "how_to_fire", "map_left", "map_right", "map_fire"), 23
     ),
-    **dict.fromkeys(("notice_title", "skill", "mood_before", "mood_after", "thumb"), 31),
-    **dict.fromkeys(("again_title", "goodbye", "new_best", "map_title", "high_score"), 31),
+    **dict.fromkeys(
+        ("notice_title", "again_title", "goodbye", "new_best", "map_title", "high_score"), 31
+    ),
 }
 _LINE = 47
+# A language may word any question and option, also one that the shipped languages leave out.
+_QUESTION_ROOM = {question.name: 31 for question in QUESTIONS} | {
+    f"{question.name}_{value}": 14
+    for question in QUESTIONS
+    if not question.shows_faces
+    for value in question.values
+}
 
 
 def load_words(language: str) -> Words:
@@ -34,12 +43,13 @@ def load_words(language: str) -> Words:
         raise unknown("language", language, [*shipped, "FILE.toml"])
     path = shipped.get(language.lower(), Path(language))
     words, needed = read_toml(path), read_toml(shipped["en"])
-    for key in words.keys() - needed.keys():
-        raise BadInput(f"{path}: {unknown('key', key, needed)}")
-    for key in needed:
+    known = dict.fromkeys(needed, _LINE) | _ROOM | _QUESTION_ROOM
+    for key in words.keys() - known.keys():
+        raise BadInput(f"{path}: {unknown('key', key, known)}")
+    for key in needed | words:
         if not (isinstance(words.get(key), str) and words[key].strip()):
             raise BadInput(f'{path} has no text for {key}; add {key} = "..."')
-        if key != "notice" and len(words[key]) > (room := _ROOM.get(key, _LINE)):
+        if key != "notice" and len(words[key]) > (room := known[key]):
             raise BadInput(f"{path}: {key} does not fit; shorten it to {room} letters")
     check_notice(words["notice"])
     return words

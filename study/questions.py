@@ -1,10 +1,15 @@
-"""What a study may ask."""
+"""How a simulated visitor answers, in a rehearsal and in `power`."""
 
-# For each kind of question, what a bot may answer when it liked the game, and when it did not.
-ANSWERS: dict[str, dict[bool, tuple[str, ...]]] = {
-    "mood": {
-        True: ("excited", "cheerful", "relaxed", "calm"),
-        False: ("bored", "sad", "irritated"),
-    },
-    "thumbs": {True: ("up",), False: ("down",)},
-}
+import numpy as np
+
+from invaders.logs.questions import Question
+
+
+def simulated_answer(question: Question, verdict: float | None, rng: np.random.Generator) -> str:
+    """Any option; or, given a verdict on the game, any whose default reward has the same sign."""
+    fitting = [
+        option.value
+        for option in question.options
+        if verdict is None or (option.reward or 0) * verdict > 0
+    ]
+    return str(rng.choice(fitting or question.values))

@@ -9,7 +9,7 @@ import pytest
 from support import games, on_disk, sql
 
 from invaders.game import METRICS, PARAMETERS
-from invaders.logs import columns, export, read_games, read_ticks
+from invaders.logs import export, read_games, read_ticks
 
 FORMULA = '=HYPERLINK("x","é, ""y""")'
 
@@ -21,8 +21,8 @@ def store(cli):
     return "s"
 
 
-def test_no_parameter_or_metric_takes_another_column_s_name():
-    assert tuple(columns.GAMES)[-len(PARAMETERS + METRICS) :] == PARAMETERS + METRICS
+def test_no_parameter_or_metric_takes_another_column_s_name(store):
+    assert tuple(games(store)[0])[-len(PARAMETERS + METRICS) :] == PARAMETERS + METRICS
 
 
 def test_csv_parquet_and_frames_agree(cli, store):
@@ -77,7 +77,7 @@ def test_a_failed_export_leaves_the_earlier_one_whole(cli, store):
 
 def test_an_empty_selection_gives_headers(cli, store):
     cli("export", "out", "--ticks", "--player", "human", "--store", store)
-    assert list(pd.read_csv("out/games.csv").columns) == list(columns.GAMES)
+    assert list(pd.read_csv("out/games.csv").columns) == list(games(store)[0])
     assert pd.read_csv("out/ticks.csv").empty
 
 

@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from support import differences, games, on_disk, sql, visits
 
 from invaders.game import METRICS, Difficulty, Game, Trace
-from invaders.logs import columns
 from invaders.logs.chunks import MAX_TICKS, Chunk, pack, unpack
 from invaders.logs.migrations import FORMAT
 from invaders.logs.records import GameRecord, VisitRecord
@@ -63,7 +62,7 @@ def test_bots_repeat_from_a_seed_on_any_cores_with_new_ids(cli):
         str,
         type(None),
     }
-    assert list(json.loads(cli("games", "--json", "--store", "a"))[0]) == list(columns.GAMES)
+    assert list(json.loads(cli("games", "--json", "--store", "a"))[0]) == list(first[0])
 
 
 def test_a_stored_game_is_under_10_kb(cli):

@@ -59,11 +59,9 @@ def test_a_hammered_or_held_button_never_answers():
 
 def test_the_first_move_lands_anywhere_and_fire_alone_does_nothing():
     with Booth() as booth:
-        landed = set()
+        landed, mood = set(), booth.cabinet.study.questions.rating
         for _ in range(150):
-            question = questions.mood(
-                booth.app.stage, "mood_after", "male", booth.cabinet.faces["male"], 15
-            )
+            question = questions.screen_for(booth.app.stage, mood, 15, booth.cabinet.characters)
             question.age = 60
             assert not question.tick(Touch(pressed=[Input.FIRE])) and question.selected is None
             question.tick(Touch(pressed=[Input.LEFT]))

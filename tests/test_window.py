@@ -16,6 +16,7 @@ from support import Booth, differences, eventually, games, on_disk, visits
 from invaders.game import BadInput, art
 from invaders.kiosk import questions, screens, window
 from invaders.kiosk.operator import MapStick, Status
+from invaders.logs.questions import QUESTIONS, Option, Question
 
 STUDY = """name = "real"
 store = "store.sqlite"
@@ -134,13 +135,16 @@ def test_no_text_is_clipped_or_overlaps(language, monkeypatch):
             boxes.extend([(text, ink.get_bounding_rect().move(-400, -300))] if text else [])
 
         monkeypatch.setattr(art, "write", measured)
+        nine = tuple(Option(str(number) * 14) for number in range(9))
+        widest = Question("widest", "start", "", nine, text="W" * 31)
         shown = [
             booth.screen,
+            questions.notice(stage, 15),
+            questions.again(stage, 15),
             *(
-                make(stage, 15)
-                for make in (questions.notice, questions.skill, questions.thumbs, questions.again)
+                questions.screen_for(stage, question, 15, booth.cabinet.characters)
+                for question in (*QUESTIONS, widest)
             ),
-            questions.mood(stage, "mood_after", "male", booth.cabinet.faces["male"], 15),
             screens.GetReady(stage, bool),
             screens.GameOver(stage, booth.screen._scene, 1000),
             screens.Goodbye(stage),

@@ -14,7 +14,7 @@ from invaders.lab.stats.arms import LEAST_VISITS, LEVEL, PRIMARY, Contrast, comp
 from invaders.lab.visits import play_visit
 from invaders.personas import Cohort, population
 from invaders.study.file import Arm, Study
-from invaders.study.questions import ANSWERS
+from invaders.study.questions import simulated_answer
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,8 +38,8 @@ def rehearse(study: Study, arm: Arm, visits: int, seed: int, stream: int) -> pd.
             director, player, LONGEST_VISIT, [seed, stream, number], not arm.frozen
         ):
             games += 1
-            if (said := step.visit.games[-1].reward) and study.questions.after in ANSWERS:
-                answer = rng.choice(ANSWERS[study.questions.after][said > 0])
+            if (said := step.visit.games[-1].reward) and (rating := study.questions.rating):
+                answer = simulated_answer(rating, said, rng)
                 rewards.append(getattr(study.rewards, answer))
             if rng.random() > STAY_PROBABILITY[step.liked]:
                 break

@@ -1,6 +1,7 @@
 """The report's data. People and bots are separate groups, and are never pooled."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from invaders.lab.stats.arms import Contrast, compare_arms, visit_outcomes
 from invaders.logs.chunks import DamagedLog
 from invaders.logs.migrations import FORMAT_1_METRICS
 from invaders.logs.progress import track
+from invaders.logs.questions import Question
 from invaders.logs.reader import Reader
 from invaders.logs.records import ABANDONED, HUMAN, INTERRUPTED
 from invaders.logs.selection import Selection
@@ -30,6 +32,10 @@ class Group:
     title: str
     games: pd.DataFrame
     visits: pd.DataFrame
+    questions: Sequence[Question]
+
+    def asked_at(self, when: str) -> list[Question]:
+        return [question for question in self.questions if question.when == when]
 
     @functools.cached_property
     def finished(self) -> pd.DataFrame:
@@ -65,14 +71,15 @@ class Group:
 
 def read_groups(reader: Reader, selection: Selection) -> list[Group]:
     games, visits = frame(reader, "games", selection), frame(reader, "visits", selection)
+    ratings = [question.column.name for question in reader.questions if question.rating]
     games = games.astype(dict.fromkeys(METRICS[FORMAT_1_METRICS:], float)).assign(
         site=games["site"].fillna(NO_SITE),
         day=games["started_at"].str[:10],
         accuracy=games["enemies_killed"] / games["shots_fired"].where(games["shots_fired"] > 0),
         quadrant_before=games["mood_before"].map(QUADRANT),
         quadrant=games["mood_after"].map(QUADRANT),
-        answer=games["mood_after"].fillna(games["thumb"]),
-        answer_ms=games["mood_after_ms"].fillna(games["thumb_ms"]),
+        answer=_first_given(games, ratings),
+        answer_ms=_first_given(games, [f"{name}_ms" for name in ratings]),
     )
     visits = visits.assign(site=visits["site"].fillna(NO_SITE))
     groups = [
@@ -80,10 +87,15 @@ def read_groups(reader: Reader, selection: Selection) -> list[Group]:
             title,
             games[(games["player"] == HUMAN) == people],
             visits[(visits["player"] == HUMAN) == people],
+            reader.questions,
         )
         for title, people in (("People", True), ("Bots (simulated)", False))
     ]
     return [group for group in groups if len(group.visits) or len(group.games)]
+
+
+def _first_given(games: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
+    return functools.reduce(pd.Series.fillna, (games[name] for name in columns))
 
 
 def timelines(reader: Reader, games: pd.DataFrame, by: str) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -18,17 +18,6 @@ from invaders.logs.records import ABANDONED, FALLBACK, INTERRUPTED
 _CLOCKS = ("game_ticks", "time_elapsed")
 _FINAL = [*METRICS[1:], "accuracy"]  # time_elapsed stands for game_ticks too
 _RUNNING = [name for name in METRICS if name not in (*ENDINGS, *_CLOCKS)]
-_SCREENS = (
-    "skill",
-    "mood_before",
-    "ready",
-    "game",
-    "game_over",
-    "mood_after",
-    "thumb",
-    "again",
-    "goodbye",
-)
 
 
 @dataclass
@@ -57,6 +46,7 @@ def sections(group: Group, reader: Reader, directors: Sequence[str]) -> dict[str
         "Arm against arm": _arms(group),
         "Use": _use(group),
         "Data quality": _quality(group),
+        "Answers": _answers(group),
         "Moods": _moods(group),
         "Metrics": _metrics(group, reader),
         "Difficulty": _difficulty(group),
@@ -105,7 +95,9 @@ def _use(group: Group) -> Iterator[Block]:
         )
         yield Block("Games per visit", image=figures.bars({"": lengths}, "visits"))
     if len(last := visits["last_screen"].value_counts()):
-        last = last.reindex([screen for screen in _SCREENS if screen in last])
+        before, after = ([q.name for q in group.asked_at(when)] for when in ("start", "after_game"))
+        screens = [*before, "ready", "game", "game_over", *after, "again", "goodbye"]
+        last = last.reindex([screen for screen in screens if screen in last])
         table = pd.DataFrame({"last screen": last.index, "visits": last})
         table["share"] = (last / last.sum()).map("{:.0%}".format)
         yield Block("Drop-out by screen", "A visit that ends on goodbye chose to stop.", table)
@@ -125,8 +117,10 @@ def _quality(group: Group) -> Iterator[Block]:
     checks = {
         "Abandoned games": games["end"] == ABANDONED,
         "Games interrupted by the machine": games["end"] == INTERRUPTED,
-        "Visits with no self-rated skill": at_screens["skill"].isna(),
-        "Visits with no mood before the first game": at_screens["first_mood"].isna(),
+        **{
+            f"Visits with no {question.topic.lower()}": at_screens[question.column.name].isna()
+            for question in group.asked_at("start")
+        },
         "Finished games with no answer after": ~answered,
         f"Answers in under {TOO_FAST_MS} ms": group.too_fast[answered],
         f"Answers in visits with {SAME_ANSWERS}+ moods, all the same": group.always_the_same[
@@ -148,6 +142,18 @@ def _quality(group: Group) -> Iterator[Block]:
         yield Block(
             "", "A question that the study does not ask counts as unanswered.", pd.DataFrame(rows)
         )
+
+
+def _answers(group: Group) -> Iterator[Block]:
+    for question in group.questions:
+        rows = group.games if question.column.table == "games" else group.visits
+        if len(given := rows.dropna(subset=question.column.name)):
+            counts = pd.crosstab(
+                given[question.column.name].astype(str), given["arm"].fillna("no arm")
+            )
+            table = counts.reindex(question.values, fill_value=0).rename_axis("answer")
+            note = f"{question.column.table.capitalize()}, by answer and arm. {question.legend}"
+            yield Block(question.topic, note.strip(), table.reset_index(allow_duplicates=True))
 
 
 def _moods(group: Group) -> Iterator[Block]:
@@ -181,7 +187,7 @@ def _metrics(group: Group, reader: Reader) -> Iterator[Block]:
     games = group.finished
     splits = {
         "mood quadrant after": "quadrant",
-        "thumb": "thumb",
+        **{q.name: q.column.name for q in group.asked_at("after_game") if not q.shows_faces},
         "persona": "player",
         "site": "site",
     }
