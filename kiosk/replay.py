@@ -65,7 +65,7 @@ class Replay:
         self.scene.draw(canvas.subsurface(0, 0, WIDTH, HEIGHT))
         art.write(canvas, self._caption, (WIDTH + 12, 20), 12, art.YELLOW, anchor="midleft")
         for row, (name, value) in enumerate(zip(METRICS, self.game.metrics.values(), strict=True)):
-            y = 52 + 28 * row
+            y = 52 + (HEIGHT - 40) // len(METRICS) * row
             art.write(canvas, name[:23], (WIDTH + 12, y), 12, art.WHITE, anchor="midleft")
             art.write(canvas, str(value), (SIZE[0] - 12, y), 16, art.CYAN, anchor="midright")
         canvas.fill(art.NAVY, _BAR)

@@ -11,6 +11,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -23,6 +24,7 @@ from invaders.game import METRICS, PARAMETERS
 from invaders.logs import migrations
 from invaders.logs.reader import Reader
 from invaders.logs.store import Store
+from invaders.logs.verify import first_difference
 from invaders.study import file
 from invaders.study.file import Arm, read_study
 from invaders.study.learning import Learner, LearnerKey
@@ -160,6 +162,20 @@ Store(pathlib.Path("study"))
     assert contents("study") == before and format_of("study") == 1
     migrate("study")
     assert contents("study") == before and sql("study", "PRAGMA integrity_check") == [("ok",)]
+
+
+def test_writers_that_start_together_migrate_once():
+    before = contents("study")
+    with ThreadPoolExecutor(6) as writers:
+        list(writers.map(migrate, ["study"] * 6))
+    assert contents("study") == before
+
+
+def test_a_reader_keeps_its_view_while_a_writer_migrates():
+    with Reader(Path("study")) as reader:
+        migrate("study")
+        assert len(reader.games().fetchall()) == 10
+        assert not any(first_difference(reader, game) for game in reader.games())
 
 
 def test_a_released_study_finds_its_learners_again():

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import ROOT
 from support import Fork, sql
 
 from invaders.logs.questions import QUESTIONS, Option, Question
@@ -99,6 +100,15 @@ def test_a_study_picks_its_questions(settings, start, after_game):
 def test_a_misspelt_rating_is_refused_with_the_nearest():
     with pytest.raises(ValueError, match="did you mean 'thumbs'"):
         make_study({"name": "s", "questions": {"after": "thumb"}})
+
+
+def test_a_language_may_word_an_option_that_english_leaves_as_a_picture():
+    english = (ROOT / "assets/languages/en.toml").read_text("utf-8")
+    Path("own.toml").write_text(f'{english}thumb_up = "Yes"', "utf-8")
+    assert load_words("own.toml")["thumb_up"] == "Yes"
+    Path("own.toml").write_text(f'{english}thumb_up = "Yes, very much so"', "utf-8")
+    with pytest.raises(ValueError, match="shorten it to 14"):
+        load_words("own.toml")
 
 
 def test_every_question_has_its_words():

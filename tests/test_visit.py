@@ -7,7 +7,7 @@ import pygame
 import pytest
 from support import QUICK_ARM, QUICK_DEATH, Booth, differences, games, sql, visits
 
-from invaders.game import Input
+from invaders.game import METRICS, Input, art
 from invaders.kiosk import questions
 from invaders.kiosk.controls import Touch
 from invaders.kiosk.replay import Replay
@@ -236,6 +236,19 @@ def test_late_ticks_are_recorded():
             booth.app.tick(late)
         booth.lose()
     assert games()[0]["late_ticks"] == 2
+
+
+def test_a_replay_shows_every_metric_above_its_progress_bar(cli, monkeypatch):
+    cli("bots", "--persona", "safe", "--games", 1, "--seed", 1, "--store", "s")
+    heights = {}
+    with Booth() as booth, Reader(Path("s")) as reader:
+        replay = Replay(reader, reader.game(), booth.app.stage.words)
+        monkeypatch.setattr(
+            art, "write", lambda _, text, at, *a, **k: heights.update({text: at[1]})
+        )
+        replay.draw(pygame.Surface((1200, 660)))
+    rows = [heights[name[:23]] for name in METRICS]
+    assert rows[-1] < 600 and min(below - above for above, below in itertools.pairwise(rows)) >= 16
 
 
 def test_a_replay_pauses_speeds_up_and_seeks(cli):
