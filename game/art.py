@@ -12,19 +12,43 @@ PIXEL = 3
 _ART = tomllib.loads((ASSETS / "sprites.toml").read_text("utf-8"))
 PALETTE = {letter: pygame.Color(colour) for letter, colour in _ART["palette"].items()}
 NIGHT, WHITE, GREY, NAVY, CYAN, GREEN, YELLOW, ORANGE, RED = (PALETTE[c] for c in "kwsncgyor")
+COVER_COLOURS = tuple(map(pygame.Color, _ART["cover"]))
+SKY_TINTS = tuple(map(pygame.Color, _ART["skies"]))
+ALIENS = ("sprout", "watcher", "moth", "ember")  # from the bottom up
+ALIEN_COLOURS = dict(zip(ALIENS, (PALETTE[letter] for letter in "gcpo"), strict=True))
 LINE_PITCH = 1.5
 
 
 @functools.cache
 def sprite(name: str, frame: int = 0, scale: int = PIXEL) -> pygame.Surface:
-    halves = [line.split()[frame] for line in _ART["sprites"][name].splitlines()]
-    rows = [half + half[-2::-1] for half in halves]
+    mirrored = name in _ART["mirrored"]
+    lines = _ART["mirrored" if mirrored else "whole"][name].splitlines()
+    rows = [line.split()[frame] for line in lines]
+    if mirrored:
+        rows = [half + half[-2::-1] for half in rows]
     image = pygame.Surface((len(rows[0]), len(rows)), pygame.SRCALPHA)
     for y, row in enumerate(rows):
         for x, letter in enumerate(row):
             if letter != ".":
                 image.set_at((x, y), PALETTE[letter])
     return pygame.transform.scale_by(image, scale)
+
+
+def silhouette(image: pygame.Surface, colour: pygame.Color) -> pygame.Surface:
+    return pygame.mask.from_surface(image).to_surface(setcolor=colour, unsetcolor=(0, 0, 0, 0))
+
+
+def outlined(image: pygame.Surface, colour: pygame.Color, width: int = PIXEL) -> pygame.Surface:
+    framed = pygame.Surface(image.get_rect().inflate(2 * width, 2 * width).size, pygame.SRCALPHA)
+    shape = silhouette(image, colour)
+    for x, y in ((0, 1), (2, 1), (1, 0), (1, 2)):
+        framed.blit(shape, (x * width, y * width))
+    framed.blit(image, (width, width))
+    return framed
+
+
+def put(canvas: pygame.Surface, image: pygame.Surface, centre: tuple[float, float]) -> None:
+    canvas.blit(image, image.get_rect(center=centre))
 
 
 def wrap(text: str, size: int, width: int) -> list[str]:
@@ -44,13 +68,13 @@ def write(
     """Draw text, wrapped to `width`. The lines are centred on `at` vertically."""
     lines = wrap(text, size, width)
     for number, line in enumerate(lines):
-        image = _line(line, size, tuple(colour))
+        image = lettering(line, size, tuple(colour))
         y = at[1] + (number - (len(lines) - 1) / 2) * size * LINE_PITCH
         canvas.blit(image, image.get_rect(**{anchor: (at[0], y)}))
 
 
 @functools.lru_cache(maxsize=512)
-def _line(text: str, size: int, colour: tuple[int, ...]) -> pygame.Surface:
+def lettering(text: str, size: int, colour: tuple[int, ...]) -> pygame.Surface:
     pygame.font.init()
     font = pygame.font.Font(ASSETS / "font" / "PressStart2P.ttf", size)
     return font.render(text, False, colour)

@@ -1,178 +1,169 @@
-"""Draw a game. This reads the state and never changes it; its randomness is its own."""
+"""A game's picture and sounds. This reads the state and never changes it."""
 
+import itertools
 import math
-import random
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import cast
 
 import pygame
 
-from invaders.game import art
+from invaders.game import actors, art, pictures
 from invaders.game import field as f
+from invaders.game.effects import Effects, Point
 from invaders.game.game import Game
-from invaders.game.state import GONE
+from invaders.game.hud import URGENT, draw_hud, draw_warm_up_hud, ticks_left
+from invaders.game.pickups import PICKUPS
+from invaders.game.sky import SHADES, draw_sky
+from invaders.game.state import DIVING, WARNING, State
 
-ALIENS = ("sprout", "watcher", "moth", "ember")  # from the bottom up
-ALIEN_COLOURS = tuple(art.PALETTE[letter] for letter in "gcpo")
-COVER_COLOURS = tuple(map(pygame.Color, ("#7de8d8", "#4cc4bc", "#339ca4", "#27758c")))
+# A scene has no others.
+COLOURS = (*art.PALETTE.values(), *art.COVER_COLOURS, *itertools.chain(*SHADES))
 SHAKE_TICKS = 14
-
-_sky = random.Random(1)
-_STARS = [(_sky.randrange(f.WIDTH), _sky.randrange(f.HEIGHT), 1 + n % 3) for n in range(90)]
-_STAR_COLOURS = (art.NAVY, art.NAVY, art.GREY)
-
-
-def draw_sky(canvas: pygame.Surface, tick: int) -> None:
-    canvas.fill(art.NIGHT)
-    for x, y, depth in _STARS:
-        size = min(depth, 2) + 1
-        canvas.fill(_STAR_COLOURS[depth - 1], (x, (y + tick * depth // 8) % f.HEIGHT, size, size))
-
-
-@dataclass
-class _Spark:
-    place: pygame.Vector2
-    speed: pygame.Vector2
-    life: int
-    colour: pygame.Color
-    label: str = ""  # points that float up, in place of a spark
+FIREWORK_EVERY = 16
+LOUD_FIREWORKS = 3 * f.TICKS_PER_SECOND  # later ones are silent
 
 
 class Scene:
-    """A game's picture. Call `watch` after each tick: it sets off the effects of what changed."""
+    """A game's picture. Call `watch` after each tick: it sets off the effects of what changed.
 
-    def __init__(self, game: Game, words: Mapping[str, str]) -> None:
-        self.game, self.words = game, words
-        self._before: Any = game.states.copy()[0]
-        self._metrics = game.metrics
-        self._sparks: list[_Spark] = []
-        self._shake = 0
+    Go on calling it after a win, and the scene celebrates. `level`, from 1 to 10, is shown and
+    picks the backdrop. A `warm_up` shows no lives or round, and reaching its time limit is a win.
+    """
+
+    def __init__(
+        self, game: Game, words: Mapping[str, str], level: int | None = None, warm_up: bool = False
+    ) -> None:
+        if level is not None and not 1 <= level <= len(SHADES):
+            raise ValueError(f"level must be from 1 to {len(SHADES)}, not {level}")
+        self.game, self.words, self.level, self.warm_up = game, words, level, warm_up
+        self._was = self._now = self._snapshot()
+        self._had = self._has = game.metrics
+        self._effects = Effects(game.seed)
         self._ticks = game.metrics.game_ticks
-        self._random = random.Random(game.seed)
+        self._shake = 0
+        self._celebrated = 0  # ticks
 
     def watch(self) -> list[str]:
         """Returns the names of the sounds that the tick made."""
-        was, now = self._before, self.game.states.copy()[0]
-        had, has = self._metrics, self.game.metrics
-        self._before, self._metrics = now, has
+        self._was, self._now = self._now, self._snapshot()
+        self._had, self._has = self._has, self.game.metrics
         self._ticks += 1
         self._shake = max(self._shake - 1, 0)
-        for spark in self._sparks:
-            spark.place += spark.speed
-            spark.speed *= 0.93
-            spark.life -= 1
-        self._sparks = [spark for spark in self._sparks if spark.life]
-
-        def rose(metric: str) -> bool:
-            return bool(getattr(has, metric) > getattr(had, metric))
-
-        for column in (was.cover & ~now.cover).nonzero()[0]:
-            row = int(was.cover[column] & ~now.cover[column]).bit_length() - 1
-            self._burst((column + 0.5) * f.CELL, f.COVER_Y + row * f.CELL, COVER_COLOURS[row], 4, 2)
-        for column, row in _living(was.aliens & ~now.aliens):
-            centre = _alien_rect(now, column, row).center
-            self._burst(*centre, ALIEN_COLOURS[self._kind(row)], 14, 4)
-        if rose("enemy_bullets_killed"):
-            self._burst(max(was.shot_x), was.shot_y, art.YELLOW, 6, 3)
-        if rose("n_mysteries_killed"):
-            place = pygame.Vector2(min(max(now.mystery_x + 30, 40), f.WIDTH - 40), f.MYSTERY_Y + 20)
-            self._burst(place.x, place.y, art.YELLOW, 30, 6)
-            points = f"+{has.score - had.score}"
-            self._sparks.append(_Spark(place, pygame.Vector2(0, 0.5), 70, art.YELLOW, points))
-        if rose("lives_lost") or rose("dead_by_invasion"):
-            self._shake = SHAKE_TICKS
-            for colour in (art.WHITE, art.ORANGE, art.RED):
-                self._burst(now.ship_x + f.SHIP_WIDTH / 2, f.SHIP_Y + 24, colour, 18, 7)
-        dual = self.game.difficulty.dual_bullets_after
-        heard = {
-            f"march{now.marches % 3}": now.marches > was.marches,
-            "shot": rose("shots_fired"),
-            "kill": rose("enemies_killed"),
-            "parry": rose("enemy_bullets_killed"),
-            "mystery": now.mystery_direction and self._ticks % 30 == 0,
-            "bonus": rose("n_mysteries_killed") or had.score < dual <= has.score,
-            "hit": rose("lives_lost") or rose("dead_by_invasion"),
-            "cleared": now.pause > was.pause,
-        }
-        return [sound for sound, made in heard.items() if made]
+        self._effects.advance()
+        return [
+            *self._watch_aliens(),
+            *self._watch_ship(),
+            *self._watch_pickups(),
+            *self._watch_clock(),
+            *self._celebrate(),
+        ]
 
     def draw(self, canvas: pygame.Surface, hud: bool = True) -> None:
-        s, m, flicker = self.game.state, self.game.metrics, self._ticks // 12 % 2
-        draw_sky(canvas, self._ticks)
-        canvas.fill(art.NAVY, (0, f.HEIGHT - 6, f.WIDTH, 6))
-        for column, row in _living(s.cover):
-            cell = pygame.Rect(column * f.CELL, f.COVER_Y + row * f.CELL, f.CELL - 1, f.CELL - 1)
-            canvas.fill(COVER_COLOURS[row], cell)
-        for column, row in _living(s.aliens):
-            image = art.sprite(ALIENS[self._kind(row)], int(s.marches + column) % 2)
-            canvas.blit(image, image.get_rect(center=_alien_rect(s, column, row).center))
-        if s.mystery_direction:
-            canvas.blit(art.sprite("manta", flicker), (s.mystery_x, f.MYSTERY_Y))
-        if not s.over:
-            self._draw_shots(canvas)
-        if m.lives_left and not m.dead_by_invasion:
-            # A lost ship's successor rises into place, so that the player sees where it will be.
-            canvas.blit(art.sprite("ship", flicker), (s.ship_x, f.SHIP_Y + 2 * s.respawn))
-        for spark in self._sparks:
-            if spark.label:
-                art.write(canvas, spark.label, (spark.place.x, spark.place.y), 16, spark.colour)
-            else:
-                size = 2 + spark.life // 7
-                canvas.fill(
-                    spark.colour, pygame.Rect(spark.place, (size, size)).clip(canvas.get_rect())
-                )
+        s, m, tick = self.game.state, self.game.metrics, self._ticks
+        rows = self.game.difficulty.nr_enemies_rows
+        draw_sky(canvas, tick, self.level)
+        actors.draw_cover(canvas, s)
+        actors.draw_wave(canvas, s, rows, tick)
+        actors.draw_divers(canvas, s, rows, tick)
+        if self._celebrated:
+            actors.draw_victory_lap(canvas, s, self._celebrated)
+        elif m.lives_left and not m.dead_by_invasion:
+            actors.draw_ship(canvas, s, tick)
+        self._effects.draw(canvas)
+        if not s.over:  # last, so that nothing hides a bomb
+            actors.draw_pickup(canvas, s, tick)
+            actors.draw_shots(canvas, s, tick)
         if self._shake:
             canvas.scroll(round(math.sin(self._shake * 1.3) * self._shake / 3), 0)
-        if hud:
-            self._draw_hud(canvas)
+        if hud and self.warm_up:
+            draw_warm_up_hud(canvas, self.game, self.words, tick)
+        elif hud:
+            draw_hud(canvas, self.game, self.words, self.level)
 
-    def _draw_shots(self, canvas: pygame.Surface) -> None:
-        s = self.game.state
-        for x, y in zip(s.bomb_x[: s.bombs].tolist(), s.bomb_y.tolist(), strict=False):
-            canvas.fill(art.RED, (x, y, f.SHOT_WIDTH, f.SHOT_HEIGHT))
-            canvas.fill(art.RED, (x - 2, y + 7, f.SHOT_WIDTH + 4, 6))
-            canvas.fill(art.YELLOW, (x, y + 8, f.SHOT_WIDTH, 4))
-        for x in s.shot_x.tolist():
-            if GONE not in (x, s.shot_y):
-                canvas.fill(art.CYAN, (x + 1, s.shot_y, f.SHOT_WIDTH - 2, 2 * f.SHOT_HEIGHT))
-                canvas.fill(art.WHITE, (x, s.shot_y, f.SHOT_WIDTH, f.SHOT_HEIGHT))
+    def _snapshot(self) -> State:
+        return cast(State, self.game.states.copy()[0])
 
-    def _draw_hud(self, canvas: pygame.Surface) -> None:
-        m, words, rounds = self.game.metrics, self.words, self.game.difficulty.rounds_to_win
-        art.write(canvas, f"{words['score']} {m.score}", (12, 18), anchor="midleft")
-        of_rounds = f"/{rounds}" if rounds else ""
-        art.write(canvas, f"{words['round']} {m.round_reached}{of_rounds}", (f.WIDTH / 2, 18))
-        if m.lives_left > 8:
-            art.write(canvas, f"{m.lives_left}x", (f.WIDTH - 36, 18), anchor="midright")
-        for life in range(m.lives_left if m.lives_left <= 8 else 1):
-            canvas.blit(art.sprite("ship", 0, 1), (f.WIDTH - 30 - 24 * life, 10))
-        if self.game.state.pause:
-            next_round = f"{words['round']} {m.round_reached + 1}"
-            art.write(canvas, next_round, (f.WIDTH / 2, 260), 40, art.YELLOW)
+    def _rose(self, metric: str) -> bool:
+        return bool(getattr(self._has, metric) > getattr(self._had, metric))
 
-    def _kind(self, row: int) -> int:
-        rows = self.game.difficulty.nr_enemies_rows
-        return (rows - 1 - row) * min(rows, len(ALIENS)) // rows
+    def _show_points(self, at: Point, force: float) -> None:
+        points = f"+{self._has.score - self._had.score}"
+        self._effects.float_up(at, art.lettering(points, 16, tuple(art.YELLOW)), force)
 
-    def _burst(self, x: float, y: float, colour: pygame.Color, sparks: int, force: float) -> None:
-        for _ in range(sparks):
-            speed = pygame.Vector2(self._random.uniform(0.3, 1) * force, 0)
-            speed.rotate_ip(self._random.uniform(0, 360))
-            life = self._random.randint(14, 30)
-            self._sparks.append(_Spark(pygame.Vector2(float(x), float(y)), speed, life, colour))
+    def _watch_aliens(self) -> Iterator[str]:
+        was, now, rows = self._was, self._now, self.game.difficulty.nr_enemies_rows
+        if now.marches > was.marches:
+            yield f"march{now.marches % 3}"
+        for column, row in actors.set_bits(was.aliens & ~now.aliens):
+            centre = actors.alien_centre(was, column, row)
+            self._effects.burst(centre, art.ALIEN_COLOURS[pictures.alien_in_row(row, rows)], 14, 4)
+            if was.away[column] >> row & 1:
+                self._effects.ring(centre, art.YELLOW, 10, 4)
+                self._show_points(centre, 2)
+        if self._rose("enemies_killed"):
+            yield "kill"
+        if self._rose("dives"):
+            yield "warning"
+        if now.divers_out and ((was.diver_phase == WARNING) & (now.diver_phase == DIVING)).any():
+            yield "swoop"
+        if now.mystery_direction and not now.over and self._ticks % 30 == 0:
+            yield "mystery"
+        if self._rose("n_mysteries_killed"):
+            centre = int(now.mystery_x) + f.MYSTERY_WIDTH // 2, f.MYSTERY_Y + 20
+            self._effects.burst(centre, art.YELLOW, 30, 6)
+            self._show_points(centre, -0.5)
+            yield "bonus"
+        if now.pause > was.pause:
+            yield "cleared"
 
+    def _watch_ship(self) -> Iterator[str]:
+        was, now = self._was, self._now
+        for column, row in actors.set_bits(was.cover & ~now.cover):
+            cell = (column + 0.5) * f.CELL, f.COVER_Y + row * f.CELL
+            self._effects.burst(cell, art.COVER_COLOURS[row], 4, 2)
+        if self._rose("shots_fired"):
+            yield "rapid_shot" if now.rapid else "shot"
+        if self._had.score < self.game.difficulty.dual_bullets_after <= self._has.score:
+            yield "bonus"
+        if self._rose("enemy_bullets_killed"):
+            self._effects.burst((int(max(was.shot_x)), int(was.shot_y)), art.YELLOW, 6, 3)
+            yield "parry"
+        if self._rose("lives_lost") or self._rose("dead_by_invasion"):
+            self._shake = SHAKE_TICKS
+            for colour in (art.WHITE, art.ORANGE, art.RED):
+                self._effects.burst(actors.ship_centre(was), colour, 18, 7)
+            yield "hit"
 
-def _living(columns: Any) -> list[tuple[int, int]]:
-    """The (column, row) of each set bit."""
-    return [
-        (column, row)
-        for column, bits in enumerate(columns.tolist())
-        for row in range(bits.bit_length())
-        if bits >> row & 1
-    ]
+    def _watch_pickups(self) -> Iterator[str]:
+        was, now, ship = self._was, self._now, actors.ship_centre(self._now)
+        if self._rose("pickups_dropped") and not now.over:
+            yield "pickup"
+        if self._rose("pickups_caught") and was.pickup:
+            kind = PICKUPS[was.pickup]
+            self._effects.ring(ship, pictures.PICKUP_COLOURS[kind], 20, 4)
+            self._effects.float_up(ship, art.sprite(kind, 0, 4), 8)
+            yield kind
+        if self._rose("hits_shielded"):
+            self._effects.ring(ship, art.WHITE, 36, 9, 30)
+            self._effects.ring(ship, art.CYAN, 36, 5, 36)
+            yield "pop"
+        if was.rapid and not now.rapid:
+            self._effects.burst(ship, art.GREY, 12, 4)
+            yield "rapid_over"
 
+    def _watch_clock(self) -> Iterator[str]:
+        if self._rose("out_of_time"):
+            yield "cleared" if self.warm_up else "time_up"
+        elif self._rose("game_ticks") and not self.warm_up:
+            left = ticks_left(self.game)
+            beat = f.TICKS_PER_SECOND if left > URGENT // 2 else f.TICKS_PER_SECOND // 2
+            if 0 < left <= URGENT and left % beat == 0:
+                yield "tick"
 
-def _alien_rect(s: Any, column: int, row: int) -> pygame.Rect:
-    x, y = s.wave_x + column * f.COLUMN_PITCH, s.wave_y + row * f.ROW_PITCH
-    return pygame.Rect(int(x), int(y), f.ALIEN_WIDTH, f.ALIEN_HEIGHT)
+    def _celebrate(self) -> Iterator[str]:
+        if self._has.won or (self.warm_up and self._has.out_of_time):
+            if self._celebrated % FIREWORK_EVERY == 0:
+                self._effects.firework()
+                if self._celebrated < LOUD_FIREWORKS:
+                    yield "firework"
+            self._celebrated += 1

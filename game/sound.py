@@ -37,6 +37,18 @@ def _effects() -> dict[str, Floats]:
         "bonus": _tune([7, 12, 16, 19, 24], 0.06),
         "hit": _tone(420, 40, 0.7, 0.4, noise=0.85),
         "cleared": _tune([0, 4, 7, 12, 7, 12], 0.1),
+        "warning": _tune([17, 11, 17, 11, 17, 11], 0.11, 0.13),  # a siren, as long as the warning
+        "swoop": _tone(1700, 260, 0.8, 0.13, noise=0.15),
+        "pickup": _tune([24, 31], 0.05, 0.07),
+        "shield": np.concatenate([_tone(200, 800, 0.2, 0.18), _tune([10, 22], 0.12)]),
+        "pop": np.concatenate([_tone(500, 2600, 0.05, 0.3), _tone(2600, 500, 0.3, 0.25, 0.5)]),
+        "rapid": _tune([0, 7, 4, 12, 7, 16, 12, 19, 24], 0.04),
+        "rapid_shot": _tone(2200, 800, 0.06, 0.07),
+        "rapid_over": _tune([19, 12, 7, 0], 0.06, 0.12),
+        "life": _tune([7, 11, 14, 19, 14, 19, 23], 0.08, 0.18),
+        "tick": _tone(1100, 1000, 0.05, 0.2),
+        "time_up": _tune([22, 21] * 7, 0.045, 0.24),  # an alarm clock's bell
+        "firework": _tone(900, 90, 0.35, 0.09, noise=0.95),
         "won": _tune([3, 7, 10, 15, 10, 15, 19, 22, 27], 0.12),
         "lost": _tune([-2, -5, -9, -7, -14], 0.2),
         "move": _tone(660, 660, 0.05, 0.1),

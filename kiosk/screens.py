@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import pygame
 
 from invaders.game import Difficulty, Game, Input, art
-from invaders.game.draw import ALIENS, Scene, draw_sky
+from invaders.game.draw import Scene
 from invaders.game.field import HEIGHT, TICKS_PER_SECOND, WIDTH
+from invaders.game.sky import draw_sky
 from invaders.game.sound import Speaker
 from invaders.kiosk.controls import Touch
 from invaders.kiosk.window import TITLE
@@ -164,7 +165,7 @@ class Goodbye(Screen):
     def draw(self, canvas: pygame.Surface) -> None:
         super().draw(canvas)
         art.write(canvas, self.words["goodbye"], (MIDDLE, HEIGHT / 2 - 70), 24, art.YELLOW)
-        for number, alien in enumerate(ALIENS):
+        for number, alien in enumerate(art.ALIENS):
             image = art.sprite(alien, (self.age // 20 + number) % 2, 6)
             canvas.blit(image, image.get_rect(center=(MIDDLE + 120 * number - 180, 340)))
 

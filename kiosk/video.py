@@ -1,14 +1,16 @@
 """Write a replay as an MP4 or a GIF. This needs no display."""
 
+import functools
 import math
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pygame
+from numpy.typing import NDArray
 
-from invaders.game import BadInput, art
-from invaders.game.draw import COVER_COLOURS
+from invaders.game import BadInput
+from invaders.game.draw import COLOURS
 from invaders.game.errors import import_extra
 from invaders.game.field import HEIGHT, TICKS_PER_SECOND, WIDTH
 from invaders.kiosk.replay import Replay
@@ -17,7 +19,6 @@ from invaders.logs.progress import track
 
 # Codec, pixel format and ticks per frame. A GIF's delays are whole hundredths of a second.
 _FORMATS = {".mp4": ("libx264", "yuv420p", 2), ".gif": ("gif", "pal8", 3)}
-_COLOURS = np.array([tuple(colour) for colour in (*art.PALETTE.values(), *COVER_COLOURS)], np.uint8)
 
 
 def write_video(replay: Replay, path: Path, seconds: float | None = None) -> None:
@@ -42,9 +43,15 @@ def _pixels(canvas: pygame.Surface, wanted: str) -> tuple[Any, str]:
     bgra = np.frombuffer(canvas.get_buffer().raw, np.uint8).reshape(HEIGHT, WIDTH, 4)
     if wanted != "pal8":
         return bgra, "bgra"
-    # The scene has only these colours, and red and green tell them apart; so a GIF loses nothing.
-    index = np.zeros((256, 256), np.uint8)
-    index[_COLOURS[:, 0], _COLOURS[:, 1]] = np.arange(len(_COLOURS))
-    argb = np.zeros((256, 4), np.uint8)
-    argb[: len(_COLOURS)] = np.roll(_COLOURS, 1, axis=1)
-    return (index[bgra[..., 2], bgra[..., 1]], argb), "pal8"
+    index, argb = _palette()
+    return (index[bgra.view("<u4")[..., 0] & 0xFFFFFF], argb), "pal8"
+
+
+@functools.cache
+def _palette() -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    """Each RGB's index, and each index's colour. A scene's colours all fit, so a GIF is exact."""
+    index, argb = np.zeros(2**24, np.uint8), np.zeros((256, 4), np.uint8)
+    for number, colour in enumerate(COLOURS):
+        index[int(colour) >> 8] = number
+        argb[number] = colour.a, colour.r, colour.g, colour.b
+    return index, argb
