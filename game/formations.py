@@ -1,5 +1,8 @@
 """The shapes of a wave. Each is mirrored left to right, and stretches to any grid."""
 
+import functools
+import inspect
+
 from invaders.game.jit import inlined
 
 FORMATIONS = ("block", "wedge", "arch", "diamond", "checker", "frame", "squads", "wings", "chevron")
@@ -29,3 +32,9 @@ def in_formation(formation: int, column: int, row: int, columns: int, rows: int)
         top = (across * (rows - half_height) + (half_width - 1) // 2) // max(half_width - 1, 1)
         return top <= row < top + half_height
     return True
+
+
+@functools.cache
+def wave_size(formation: int, columns: int, rows: int) -> int:
+    plain = inspect.unwrap(in_formation)  # a few calls are not worth compiling for
+    return sum(plain(formation, c, r, columns, rows) for c in range(columns) for r in range(rows))

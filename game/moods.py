@@ -14,3 +14,10 @@ QUADRANT = {
 }
 MOODS = tuple(QUADRANT)
 QUADRANTS = tuple(dict.fromkeys(QUADRANT.values()))
+
+# What each is worth unless a study says otherwise. Tense is 0, as a close game may be a good one.
+REWARDS = {
+    **dict.fromkeys(("excited", "cheerful", "relaxed", "calm"), 1.0),
+    **dict.fromkeys(("bored", "sad", "irritated"), -1.0),
+    **dict.fromkeys(("tense", "neutral"), 0.0),
+}

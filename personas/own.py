@@ -40,7 +40,7 @@ def recast(players: Sequence[Player], persona: str | None, taste: str | None) ->
     """The same habits of answering, with one persona's play or one taste for all."""
     if persona:
         one = find_persona(persona, taste)
-        return [Player(one, flip=player.flip, skip=player.skip) for player in players]
+        return [Player(one, careless=player.careless, skip=player.skip) for player in players]
     liking = _own_taste(taste) if taste else None
     return [_with_taste(player, liking) for player in players]
 

@@ -1,19 +1,24 @@
 """Simulated visitors: every style, skills from a small child's to an expert's, many tastes."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
 
 from invaders.personas import tastes
-from invaders.personas.bots import AIMING_STYLES
+from invaders.personas.bots import AIMING_STYLES, BLIND_STYLES
+from invaders.game import Difficulty, Metrics
+from invaders.personas.enjoyment import NOISE, ordinary, staleness
+from invaders.personas.reactions import DANGER_NOISE, Reaction, appeal, excess_danger, like_chance, pick_face, stay_chance
 from invaders.personas.persona import Persona
 
 NOVICE = {"dodge": 0.0, "aim_error": 70.0, "lapse": 0.5, "reaction": 30}
 EXPERT = {"dodge": 0.95, "aim_error": 4.0, "lapse": 0.0, "reaction": 1}
 PRACTICE_GAMES = 6  # the time constant of improvement
+BLIND_SHARE = 0.1  # of visitors, who do not aim at all
+THRESHOLD_SHARE = 0.15  # whose taste is a sharp threshold
 
 
 class Cohort(IntEnum):
@@ -31,9 +36,10 @@ class Player:
 
     persona: Persona
     gain: float = 0.0  # the share of the way to an expert that practice will take it
-    flip: float = 0.0  # the share of answers that are the opposite of what it felt
+    careless: float = 0.0  # the share of its faces that are picked at random
     skip: float = 0.0
     skill: int | None = None
+    ability: float = 0.5  # from a novice's 0 to an expert's 1; its skills scatter round this
 
     def after(self, games: int) -> Persona:
         """How it plays with this many games behind it."""
@@ -41,9 +47,26 @@ class Player:
             return self.persona
         return towards_expert(self.persona, self.gain * (1 - math.exp(-games / PRACTICE_GAMES)))
 
-    def answer(self, liked: bool, rng: np.random.Generator) -> float | None:
-        skipped, flipped = rng.random(2) < (self.skip, self.flip)
-        return None if skipped else 1.0 if liked != flipped else -1.0
+    def react(
+        self,
+        difficulty: Difficulty,
+        metrics: Metrics,
+        earlier: Sequence[Difficulty],
+        rng: np.random.Generator,
+    ) -> Reaction:
+        """It draws as many numbers whatever happened, so that directors can be paired."""
+        taste, noise = self.persona.taste, rng.logistic(0, NOISE)
+        skipping, carelessness, face, leaving = rng.random(4).tolist()
+        expected = float(appeal(taste, metrics, len(earlier), staleness(difficulty, earlier)))
+        felt = expected + noise
+        dangerous = excess_danger(taste, metrics, len(earlier)) > rng.normal(0, DANGER_NOISE)
+        mood = pick_face(felt, dangerous, carelessness < self.careless, face)
+        return Reaction(
+            float(like_chance(expected)),
+            felt > 0,
+            None if skipping < self.skip else mood,
+            leaving < stay_chance(felt > 0),
+        )
 
 
 def towards_expert(persona: Persona, share: float) -> Persona:
@@ -63,22 +86,39 @@ def _between(persona: Persona, start: dict[str, float], shares: Iterable[float])
     return replace(persona, dodge=dodge, aim_error=aim_error, lapse=lapse, reaction=round(reaction))
 
 
-def draw_player(rng: np.random.Generator, families: Iterable[str] = tastes.TRAINING) -> Player:
-    family = str(rng.choice(list(families)))
-    persona = Persona(
-        family,
-        style=AIMING_STYLES[rng.integers(len(AIMING_STYLES))],
-        taste=tastes.FAMILIES[family](rng),
-        spray=rng.uniform(0.5, 1) if rng.random() < 0.3 else 0.0,
-    )
-    ability = rng.random()
+def draw_player(rng: np.random.Generator, families: Sequence[str] = ()) -> Player:
+    """A stranger. With `families`, its taste is from one of those in place of the usual mix."""
+    blind = rng.random() < BLIND_SHARE
+    ability = 0.0 if blind else rng.random()
+    family, taste = draw_taste(rng, ability, families)
+    styles = BLIND_STYLES if blind else AIMING_STYLES
+    persona = Persona(family, styles[rng.integers(len(styles))], taste)
+    if blind:
+        persona = replace(persona, lapse=rng.uniform(0, 0.4), reaction=int(rng.integers(30)))
+    else:
+        persona = replace(
+            with_ability(persona, np.clip(rng.normal(ability, 0.2, len(EXPERT)), 0, 1)),
+            spray=rng.uniform(0.5, 1) if rng.random() < 0.3 else 0.0,
+        )
     return Player(
-        with_ability(persona, np.clip(rng.normal(ability, 0.2, len(EXPERT)), 0, 1)),
-        gain=rng.uniform(0.2, 0.6) if rng.random() < 0.35 else 0.0,
-        flip=0.0 if rng.random() < 0.2 else rng.uniform(0, 0.25),
+        persona,
+        gain=rng.uniform(0.2, 0.6) if rng.random() < 0.35 and not blind else 0.0,
+        careless=0.0 if rng.random() < 0.2 else rng.uniform(0, 0.5),
         skip=float(rng.choice([0, 0.3, 1], p=[0.7, 0.22, 0.08])),
         skill=_self_rating(ability, rng),
+        ability=ability,
     )
+
+
+def draw_taste(
+    rng: np.random.Generator, ability: float, families: Sequence[str] = ()
+) -> tuple[str, tastes.Taste]:
+    """A family's name, and a taste from it."""
+    if not families and rng.random() >= THRESHOLD_SHARE:
+        return ordinary.__name__, ordinary(rng, ability)
+    names = families or list(tastes.TRAINING)
+    family = names[rng.integers(len(names))]
+    return family, tastes.FAMILIES[family](rng)
 
 
 def _self_rating(ability: float, rng: np.random.Generator) -> int | None:
@@ -90,7 +130,7 @@ def _self_rating(ability: float, rng: np.random.Generator) -> int | None:
 
 
 def population(
-    size: int, cohort: Cohort, seed: int = 0, families: Iterable[str] = tastes.TRAINING
+    size: int, cohort: Cohort, seed: int = 0, families: Iterable[str] = ()
 ) -> list[Player]:
     names = list(families)
     return [draw_player(np.random.default_rng([cohort, seed, n]), names) for n in range(size)]

@@ -1,6 +1,7 @@
-"""Families of taste for simulated players. A family draws its thresholds, and gives a taste.
+"""Families of taste for simulated players. A family draws its settings, and gives a taste.
 
-Each taste combines its conditions with `&`, so it also judges `MetricArrays`.
+Most visitors have a graded taste (see `enjoyment`). The ones here are sharp thresholds. Each
+combines its conditions with `&`, so it also judges `MetricArrays`.
 """
 
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from numpy.random import Generator
 
 from invaders.game import MetricArrays, Metrics
 from invaders.game.arrays import Bools
+from invaders.personas import enjoyment
 
 Taste = Callable[[Metrics | MetricArrays], bool | np.bool_ | Bools]
 Family = Callable[[Generator], Taste]
@@ -106,9 +108,10 @@ def _named(*families: Family) -> dict[str, Family]:
     return {family.__name__: family for family in families}
 
 
-# Models are trained on the first group. Settings that deal with strange tastes are tuned on the
-# second. The third is for evaluation only.
+# Models are trained on the first group, as a minority. Settings that deal with novel tastes are
+# tuned on the second. The others are for evaluation only.
 TRAINING = _named(progress, winning, challenge, close_calls, calm, pace, length, not_trivial)
 TUNING = _named(under_fire, trigger_happy, quick_finish, sheltered)
 UNSEEN = _named(marksman, duellist, unscathed, cliffhanger)
-FAMILIES = TRAINING | TUNING | UNSEEN
+OTHER_FORMS = _named(enjoyment.drifting, enjoyment.either_or, enjoyment.handiwork)
+FAMILIES = TRAINING | TUNING | UNSEEN | OTHER_FORMS | _named(enjoyment.win_or_lose)

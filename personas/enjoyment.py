@@ -1,0 +1,152 @@
+"""How much a simulated visitor enjoys a game, as a rating from 1 to 10.
+
+What wins, losses and length are worth, and how people differ in that, is fitted to study 2 of Chu,
+Zheng and Fan, "What makes people think a puzzle is fun to solve?" (CogSci 2025). No puzzle there
+was easy or repeated, so the costs of boredom, brevity and repetition are our assumptions.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from invaders.game import Difficulty, MetricArrays, Metrics
+
+Log = Metrics | MetricArrays
+Values = float | NDArray[np.floating[Any]]  # one for each game in a `Log`
+
+LIKE = 5.5  # a rating above this is a like
+NOISE = 0.6  # the scale of the logistic noise in a rating: a standard deviation of 1.1
+
+WIN, WIN_STD = 8.4, 1.35
+LOSS, LOSS_STD, LOSS_PER_WIN = 4.2, 2.3, 0.5  # someone who rates wins kindly does so with losses
+TYPICAL_SECONDS, PER_SECOND = 130, 0.007  # a quicker win is better
+TYPICAL_PROGRESS, PER_PROGRESS = 0.53, 2.0  # and so is a nearer loss
+
+PER_SECOND_TIRED = 0.02
+BRIEF_SECONDS, BREVITY = 30, 1.0  # a game that is over at once costs this much
+STRAIN = 3.0  # for each unit of danger above what was wanted
+SAFE_DISTANCE, LANDED = 295, 95  # of the wave, as logged
+
+
+def danger(m: Log) -> Values:
+    """From 0 for an untouched win to 1 for a loss: by lives lost, or by how low the wave came."""
+    lives = m.lives_lost / np.maximum(m.lives_lost + m.lives_left, 1)
+    wave = (SAFE_DISTANCE - m.distance_between_aliens_and_player) / (SAFE_DISTANCE - LANDED)
+    closest: Values = np.minimum(np.maximum(np.maximum(lives, wave), 1 - m.won), 1)
+    return closest
+
+
+def staleness(difficulty: Difficulty, earlier: Sequence[Difficulty]) -> float:
+    """Half for a wave shaped like the last one, and half for a game that was played before."""
+    if not earlier:
+        return 0.0
+    return ((difficulty.formation == earlier[-1].formation) + (difficulty in earlier)) / 2
+
+
+@dataclass(frozen=True)
+class Enjoyment:
+    """A graded taste. Costs are in points of rating."""
+
+    win: float  # its rating of a win that is as narrow as it wants
+    loss: float
+    wanted_danger: float = 0.0
+    boredom: float = 0.0  # for each unit of danger below that
+    attention_span: float = 150.0  # seconds, after which it tires
+    repetition: float = 0.0  # for a wholly stale game
+
+    def __call__(self, m: Log) -> bool | np.bool_ | NDArray[np.bool_]:
+        """As a plain taste: whether it would more likely than not like this as a first game."""
+        return self.rating(m) > LIKE
+
+    def rating(self, m: Log, games_before: int = 0) -> Values:
+        """Before noise and repetition."""
+        seconds = m.time_elapsed / 1000
+        progress = m.enemies_killed / np.maximum(m.enemies_seen, 1)
+        won = self.win + PER_SECOND * (TYPICAL_SECONDS - seconds) - self.mismatch(m, games_before)
+        lost = self.loss + PER_PROGRESS * (progress - TYPICAL_PROGRESS)
+        tired = PER_SECOND_TIRED * np.maximum(seconds - self.attention_span, 0)
+        brief = BREVITY * np.maximum(1 - seconds / BRIEF_SECONDS, 0)
+        rated: Values = m.won * won + (1 - m.won) * lost - tired - brief
+        return rated
+
+    def mismatch(self, m: Log, games_before: int) -> Values:
+        """What a win costs for not being the kind that was wanted."""
+        excess = danger(m) - self.wants(games_before)
+        cost: Values = np.maximum(STRAIN * excess, -self.boredom * excess)
+        return cost
+
+    def wants(self, games_before: int) -> float:
+        return self.wanted_danger
+
+
+def ordinary(rng: Generator, ability: float = 0.5) -> Enjoyment:
+    """Most want a narrow win. Some just want a safe one; the skilled are sooner bored."""
+    win = rng.normal(WIN, WIN_STD)
+    cautious = rng.random() < 0.45 - 0.4 * ability
+    return Enjoyment(
+        win,
+        loss=rng.normal(LOSS + LOSS_PER_WIN * (win - WIN), LOSS_STD),
+        wanted_danger=rng.uniform(0, 0.2) if cautious else rng.uniform(0.2, 0.6) + 0.3 * ability,
+        boredom=rng.uniform(1, 6) * (0.6 + 0.8 * ability),
+        attention_span=rng.uniform(80, 200),
+        repetition=rng.uniform(0, 1),
+    )
+
+
+# The forms below are never trained or tuned on.
+
+
+@dataclass(frozen=True)
+class Drifting(Enjoyment):
+    """Over three games, what it wants turns into the opposite."""
+
+    def wants(self, games_before: int) -> float:
+        return self.wanted_danger + (0.8 - 2 * self.wanted_danger) * min(games_before / 3, 1)
+
+
+@dataclass(frozen=True)
+class EitherOr(Enjoyment):
+    """Likes a perfect win or a cliffhanger, and nothing in between."""
+
+    def mismatch(self, m: Log, games_before: int) -> Values:
+        cost: Values = 2 * self.boredom * np.maximum(0.35 - np.abs(danger(m) - 0.35), 0)
+        return cost
+
+
+@dataclass(frozen=True)
+class Handiwork(Enjoyment):
+    """Cares only how many key presses a win took, which no model has as an input."""
+
+    presses: float = 100.0
+
+    def mismatch(self, m: Log, games_before: int) -> Values:
+        cost: Values = self.boredom / 2 * np.abs(np.log((m.n_keys_up + 10) / self.presses))
+        return cost
+
+
+@dataclass(frozen=True)
+class WinOrLose(Enjoyment):
+    """Only what was measured in people: one rating for any win, and one for any loss."""
+
+    def rating(self, m: Log, games_before: int = 0) -> Values:
+        return self.loss + (self.win - self.loss) * m.won
+
+
+def drifting(rng: Generator) -> Enjoyment:
+    return Drifting(**vars(ordinary(rng)))
+
+
+def either_or(rng: Generator) -> Enjoyment:
+    return EitherOr(**vars(ordinary(rng)))
+
+
+def handiwork(rng: Generator) -> Enjoyment:
+    return Handiwork(**vars(ordinary(rng)), presses=30 * 8 ** rng.random())
+
+
+def win_or_lose(rng: Generator) -> Enjoyment:
+    return WinOrLose(**vars(replace(ordinary(rng), repetition=0)))
