@@ -99,6 +99,9 @@ def adapt(
     persona: Personas = None,
     taste: o.Taste = None,
     unseen: Unseen = False,
+    keys: Annotated[
+        bool, Option("--keys", help="Players whose tastes hang on key presses.")
+    ] = False,
     space: Spaces = None,
     games: Annotated[int, _count("Games in a run.", 1, 10_000)] = 300,
     runs: Annotated[int, _count("Runs of each director with each player.", 1, 1000)] = 3,
@@ -113,14 +116,14 @@ def adapt(
     Example: invaders experiment adapt --space grid81 --director mine:Director --out plots
     """
     from invaders.lab.experiments.adapt import adapt as run
-    from invaders.lab.experiments.adapt import unseen_players
+    from invaders.lab.experiments.adapt import key_players, unseen_players
     from invaders.personas import Player
 
-    if unseen and (persona or taste):
-        raise typer.BadParameter("--unseen brings its own players; drop --persona and --taste")
+    if unseen + keys + bool(persona or taste) > 1:
+        raise typer.BadParameter("--unseen and --keys each bring their own players; give no other")
     players = {each.name: Player(each) for each in _personas(persona, taste)}
     entrants, spaces = _entrants(directors, rivals), _spaces(space, "grid3", "grid9", "grid81")
-    players = unseen_players(20, seed) if unseen else players
+    players = unseen_players(20, seed) if unseen else key_players(16, seed) if keys else players
     show(run(entrants, players, spaces, games, runs, truth_games, seed, jobs), as_json, out)
 
 
@@ -132,7 +135,16 @@ def newcomers(
     players: Annotated[int, _count("Newcomers.", 2, 100_000)] = 300,
     games: Annotated[int, _count("Games in a visit.", 1, 1000)] = 10,
     unseen: Unseen = False,
-    skip: Annotated[float, Option(min=0, max=1, metavar="SHARE", help="Answers not given.")] = 0,
+    family: Annotated[
+        list[str] | None,
+        Option(metavar="NAME,...", help="Only these tastes, such as drifting or either_or."),
+    ] = None,
+    skip: Annotated[
+        float | None, Option(min=0, max=1, metavar="SHARE", help="Answers not given, by everyone.")
+    ] = None,
+    bounds: Annotated[
+        bool, Option("--bounds", help="Also search for the best fixed game, for all and for each.")
+    ] = False,
     persona: Annotated[
         str | None, Option(metavar="NAME", help="Every newcomer is this persona.")
     ] = None,
@@ -142,29 +154,63 @@ def newcomers(
     out: Out = None,
     as_json: o.Json = False,
 ) -> None:
-    """Like rate by game number for players never met, on grid81 and full.
+    """Liked games in a visit, and by game number, for players never met; on arcade by default.
 
-    Example: invaders experiment newcomers --space grid81 --director mine:Director
+    Example: invaders experiment newcomers --director mine:Director
     """
     from invaders.lab.experiments.newcomers import newcomers as run
-    from invaders.lab.visits import noisy_players
-    from invaders.personas import tastes
+    from invaders.personas import Cohort, population, tastes
     from invaders.personas.own import recast
 
-    entrants, spaces = _entrants(directors, rivals), _spaces(space, "grid81", "full")
-    met = recast(
-        noisy_players(players, tastes.UNSEEN if unseen else tastes.TRAINING, seed, skip),
-        persona,
-        taste,
-    )
-    show(run(entrants, met, spaces, games, seed, jobs), as_json, out)
+    entrants, spaces = _entrants(directors, rivals), _spaces(space, "arcade")
+    families = [*o.listed(family), *(tastes.UNSEEN if unseen else ())]
+    met = recast(population(players, Cohort.EVALUATION, seed, families), persona, taste, skip)
+    show(run(entrants, met, spaces, games, seed, jobs, bounds), as_json, out)
+
+
+@app.command()
+def sanity(
+    directors: o.Directors = None,
+    rivals: Rivals = None,
+    visits: Annotated[int, _count("Visits behind each row.", 2, 100_000)] = 200,
+    seed: o.Seed = 0,
+    jobs: o.Jobs = -1,
+    out: Out = None,
+    as_json: o.Json = False,
+) -> None:
+    """Does the child win, is the ace tested, and do the faces steer?
+
+    Example: invaders experiment sanity --director mine:Director
+    """
+    from invaders.lab.experiments.sanity import sanity as run
+
+    show(run(_entrants(directors, rivals, "dqn"), visits, seed, jobs), as_json, out)
+
+
+@app.command()
+def ablate(
+    players: Annotated[int, _count("Newcomers.", 2, 100_000)] = 1000,
+    games: Annotated[int, _count("Games in a visit.", 1, 1000)] = 10,
+    seed: o.Seed = 0,
+    jobs: o.Jobs = -1,
+    out: Out = None,
+    as_json: o.Json = False,
+) -> None:
+    """What dqn loses with no warm-up, with no faces, and with a discount of 0.
+
+    Example: invaders experiment ablate --players 3000
+    """
+    from invaders.lab.experiments.ablate import ablate as run
+    from invaders.personas import Cohort, population
+
+    show(run(population(players, Cohort.EVALUATION, seed), games, seed, jobs), as_json, out)
 
 
 @app.command()
 def site(
     directors: o.Directors = None,
     rivals: Rivals = None,
-    space: Annotated[str, Option(metavar="NAME", help=o.SPACE_HELP)] = "grid81",
+    space: Annotated[str, Option(metavar="NAME", help=o.SPACE_HELP)] = "arcade",
     visits: Annotated[int, _count("Visits to learn from.", 1, 100_000)] = 500,
     players: Annotated[int, _count("Newcomers afterwards.", 2, 100_000)] = 200,
     seed: o.Seed = 0,

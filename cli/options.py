@@ -26,8 +26,8 @@ DirectorName = Annotated[
     Option(
         "--director",
         metavar="NAME",
-        help="dqn, dqn-classic, gp, gp-plain, flow, staircase, easiest, fixed, random, "
-        "or module:Class.",
+        help="dqn, bandit, dqn-classic, gp, gp-plain, win-rate, flow, staircase, best-fixed, "
+        "easiest, fixed, random, or module:Class.",
     ),
 ]
 Directors = Annotated[
@@ -36,7 +36,7 @@ Directors = Annotated[
         "--director", metavar="NAME", help="A further director, or module:Class. May be repeated."
     ),
 ]
-SPACE_HELP = "grid3, grid9, grid81 or full."
+SPACE_HELP = "arcade, full, grid81, grid9 or grid3."
 PERSONA_HELP = "beginner, safe, advanced, safe-slow, advanced-fast or module:Class"
 Taste = Annotated[
     str | None, Option(metavar="module:Class", help="Your own taste, in place of the persona's.")

@@ -1,8 +1,8 @@
-"""Baselines that ignore the visit: `random`, `fixed` and `easiest`."""
+"""Baselines that ignore the visit: `random`, `fixed`, `easiest` and `best-fixed`."""
 
 import numpy as np
 
-from invaders.dda.hardness import hardness
+from invaders.dda.hardness import hardness, log_odds
 from invaders.dda.models import Arrays, shipped
 from invaders.dda.policy import Stateless, one_hot
 from invaders.dda.spaces import Space
@@ -35,3 +35,11 @@ class Easiest(_Constant):
     def __init__(self, space: Space, seed: int, model: Arrays | None = None) -> None:
         self.pretrained = shipped("staircase") if model is None else model
         self.chances = one_hot(int(hardness(space, self.pretrained).argmin()), len(space))
+
+
+class BestFixed(_Constant):
+    """Serves the one difficulty that the training population likes best."""
+
+    def __init__(self, space: Space, seed: int, model: Arrays | None = None) -> None:
+        self.pretrained = shipped("best-fixed") if model is None else model
+        self.chances = one_hot(int(log_odds(space, self.pretrained, "liking").argmax()), len(space))

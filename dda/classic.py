@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from invaders.dda.features import LOG_FEATURES, final_metrics, log_features
+from invaders.dda.features import BASIC_LOG, final_metrics, log_features
 from invaders.dda.layers import load_weights, weights_of
 from invaders.dda.models import Arrays
 from invaders.dda.spaces import AXES, Space, coordinates
@@ -20,7 +20,7 @@ from invaders.dda.visit import Played, Visit
 from invaders.game.arrays import Floats
 
 REWARD = 5
-STATE = LOG_FEATURES + AXES
+STATE = len(BASIC_LOG) + AXES
 
 
 @dataclass(frozen=True)
@@ -115,5 +115,8 @@ def _state(games: tuple[Played, ...]) -> Tensor:
     """(STATE,): the last game's log features and difficulty; zeros before the first game."""
     if not games:
         return torch.zeros(STATE)
-    parts = log_features(final_metrics(games[-1:]))[0], coordinates([games[-1].difficulty])[0]
+    parts = (
+        log_features(final_metrics(games[-1:]), BASIC_LOG)[0],
+        coordinates([games[-1].difficulty])[0],
+    )
     return torch.tensor(np.concatenate(parts), dtype=torch.float32)

@@ -13,6 +13,7 @@ import safetensors.numpy
 from numpy.typing import ArrayLike
 
 from invaders.dda.models import Arrays, fingerprint, read_model, to_bytes
+from invaders.dda.policy import Expectation
 from invaders.dda.spaces import Space, check_size
 from invaders.dda.visit import Visit
 from invaders.game import BadInput, Difficulty
@@ -22,11 +23,13 @@ from invaders.game.errors import import_own, unknown
 
 # By name, so that torch is imported only for those that need it.
 DIRECTORS = {
-    "dqn": "invaders.dda.bandit.policy:Bandit",
+    "dqn": "invaders.dda.dqn.policy:Dqn",
+    "bandit": "invaders.dda.bandit.policy:Bandit",
     "dqn-classic": "invaders.dda.classic:ClassicDqn",
     "random": "invaders.dda.baselines:Random",
     "fixed": "invaders.dda.baselines:Fixed",
     "easiest": "invaders.dda.baselines:Easiest",
+    "best-fixed": "invaders.dda.baselines:BestFixed",
     "staircase": "invaders.dda.staircase:Staircase",
     "gp": "invaders.dda.gp:PopulationGp",
     "gp-plain": "invaders.dda.gp:PlainGp",
@@ -115,6 +118,17 @@ class Director:
         difficulty = self.space[self._rng.choice(len(chances), p=chances)]
         return Choice(difficulty, self.chance_of(difficulty, chances))
 
+    def expectation(self, visit: Visit, difficulty: Difficulty) -> Expectation:
+        """What the policy expects of a game, if it has `expectation(visit, index)` to say so."""
+        if not hasattr(self.policy, "expectation") or difficulty not in self._first:
+            return Expectation()
+        with _running(self.name):
+            given = self.policy.expectation(visit, self._first[difficulty])
+            chances = Expectation(*(None if each is None else float(each) for each in given))
+        if not all(each is None or 0 <= each <= 1 for each in chances):
+            raise DirectorError(f"{self.name} must expect chances from 0 to 1, not {chances}")
+        return chances
+
     def chance_of(self, difficulty: Difficulty, chances: Floats) -> float:
         """A difficulty's share of `chances`, however often the space lists it."""
         return min(float(chances[self._same_as == self._first.get(difficulty, -1)].sum()), 1.0)
@@ -170,6 +184,8 @@ def make_director(name: str, space: Space, seed: int = 0, model: Path | None = N
     if "model" not in inspect.signature(build).parameters:
         raise BadInput(f"the director {name} takes no model file; leave it out")
     arrays = read_model(model)
+    if name == "dqn" and "inputs" not in arrays:  # format 1's `dqn` is today's `bandit`
+        name, build = "bandit", policy_class("bandit")
     try:
         policy = build(space, seed, model=arrays)
     except (KeyError, RuntimeError, TypeError):

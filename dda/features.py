@@ -1,16 +1,115 @@
-"""Log features: the final metrics of a game's log, scaled as a network's input."""
+"""What models take as input: features of a game's log and of a difficulty, each of about unit size.
 
-from collections.abc import Sequence
+A model file names the features that it was trained on. So a feature may be added freely, but one
+that a released model names must never change.
+"""
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from invaders.dda.models import Arrays
+from invaders.dda.spaces import RANGES, Space, coordinates
 from invaders.dda.visit import Played
-from invaders.game import METRICS, MetricArrays
+from invaders.game import METRICS, PARAMETERS, BadInput, MetricArrays
+from invaders.game import field as f
 from invaders.game.arrays import Ints
+from invaders.game.formations import FORMATIONS, wave_size
 
-LOG_FEATURES = 20
+Column = NDArray[np.floating[Any]]
+Features = NDArray[np.float32]
+Parameters = Mapping[str, Column]
+
 FEATURE_CLIP = 6  # games far outside anything trained on count as merely extreme
+
+
+def _minutes(m: MetricArrays) -> Column:
+    minutes: Column = np.maximum(m.time_elapsed / 60_000, 0.02)
+    return minutes
+
+
+def _ratio(part: Column, whole: Column) -> Column:
+    ratio: Column = part / np.maximum(whole, 1)
+    return ratio
+
+
+# Key counts are left out: people work the keys quite unlike bots, whatever their skill.
+_BASIC_LOG: dict[str, Callable[[MetricArrays], Column]] = {
+    "length": lambda m: np.log(_minutes(m)) * 2,
+    "score": lambda m: m.score / 1000 - 2,
+    "kills": lambda m: m.enemies_killed / 30 - 2,
+    "aliens_left": lambda m: m.enemies_left / 15 - 1,
+    "round": lambda m: m.round_reached * 2 - 3,
+    "won": lambda m: m.won * 2 - 1,
+    "shot_down": lambda m: m.dead_by_bullet * 2 - 1,
+    "invaded": lambda m: m.dead_by_invasion * 2 - 1,
+    "lives_left": lambda m: m.lives_left / 1.5 - 1,
+    "lives_lost": lambda m: m.lives_lost / 1.5 - 2,
+    "distance": lambda m: m.distance_between_aliens_and_player / 130 - 2.5,
+    "shots": lambda m: m.shots_fired / 70 - 2,
+    "bombs": lambda m: m.enemies_shots_fired / 25 - 1.7,
+    "bombs_shot": lambda m: m.enemy_bullets_killed / 2.5 - 1,
+    "mysteries": lambda m: m.n_mysteries_killed * 2 - 0.3,
+    "accuracy": lambda m: _ratio(m.enemies_killed, m.shots_fired) * 6 - 3,
+    "kill_rate": lambda m: m.enemies_killed / _minutes(m) / 28 - 2,
+    "fire_rate": lambda m: m.shots_fired / _minutes(m) / 45 - 2.5,
+    "hit_share": lambda m: m.lives_lost / (m.enemies_shots_fired + 1) * 14 - 1.2,
+    "shelter": lambda m: _ratio(m.ticks_behind_cover, m.game_ticks) * 6 - 1.6,
+}
+LOG = _BASIC_LOG | {
+    "lives_share_lost": lambda m: _ratio(m.lives_lost, m.lives_lost + m.lives_left) * 3 - 1.5,
+    "aliens_share_killed": lambda m: _ratio(m.enemies_killed, m.enemies_seen) * 3 - 2,
+    "log_kill_rate": lambda m: np.log((m.enemies_killed + 1) / _minutes(m) / 35) * 1.5,
+    "divers_share_killed": lambda m: (m.divers_killed + 0.5) / (m.dives + 2) * 6 - 1.5,
+    "pickups_share_caught": lambda m: (m.pickups_caught + 1) / (m.pickups_dropped + 2) * 6 - 3.3,
+    "hits_shielded": lambda m: m.hits_shielded - 0.5,
+}
+BASIC_LOG = tuple(_BASIC_LOG)
+
+
+def _march_speed(d: Parameters) -> Column:
+    return d["enemy_movement_speed_x"] / d["enemy_move_interval"]
+
+
+def _ticks_to_land(d: Parameters) -> Column:
+    """Roughly, for a wave that nobody shoots at."""
+    height = f.SHIP_Y - d["enemy_starting_height"] - f.ROW_PITCH * d["nr_enemies_rows"]
+    width = f.WIDTH - f.COLUMN_PITCH * d["nr_enemies_cols"]
+    return np.maximum(height, 10) / d["enemy_movement_speed_y"] * width / _march_speed(d)
+
+
+def _rounds(d: Parameters) -> Column:
+    return np.where(d["rounds_to_win"], d["rounds_to_win"], 10)  # endless is as good as ten
+
+
+def _is_formation(number: int) -> Callable[[Parameters], Column]:
+    return lambda d: 1.0 * (d["formation"] == number)
+
+
+# Each runs from about -1 to 1 over `arcade` and `full`. The names in `RANGES` are features too.
+DIFFICULTY: dict[str, Callable[[Parameters], Column]] = {
+    "rows": lambda d: (d["nr_enemies_rows"] - 4.5) / 1.5,
+    "columns": lambda d: (d["nr_enemies_cols"] - 8.5) / 3.5,
+    "wave_size": lambda d: np.log(d["wave_size"] / 22) / 1.2,
+    "rounds": lambda d: np.log(_rounds(d) / 1.7) / 0.55,
+    "dual_after": lambda d: np.sqrt(np.minimum(d["dual_bullets_after"], 6000) / 750) - 1,
+    "bomb_rate": lambda d: np.log(49 / d["enemy_shoot_interval"]) / 1.6,
+    "bomb_speed": lambda d: np.log(d["enemy_bullet_speed"] / 4.5) / 0.8,
+    "stride": lambda d: np.log(d["enemy_movement_speed_x"] / 16) / 1.15,
+    "march_interval": lambda d: np.log(d["enemy_move_interval"] / 53) / 0.65,
+    "drop": lambda d: np.log(d["enemy_movement_speed_y"] / 17) / 0.75,
+    "height": lambda d: (d["enemy_starting_height"] - 107) / 43,
+    "time_to_land": lambda d: np.log(_ticks_to_land(d) / 16_000) / 2.2,
+    "new_cover": lambda d: d["regen_blockers"] - 0.5,
+    "lives": lambda d: np.log(d["players_lives"] / 4) / 0.7,
+    "dive_rate": lambda d: np.log1p(d["divers"] / 4) / 1.5 - 1,
+    "pickup_rate": lambda d: np.sqrt(d["pickups"]) / 3 - 1,
+    "time_pressure": lambda d: _ratio(2700 * (d["time_limit"] > 0) * 1.0, d["time_limit"]),
+    **{f"is_{name}": _is_formation(number) for number, name in enumerate(FORMATIONS)},
+}
 
 
 def final_metrics(games: Sequence[Played]) -> Ints:
@@ -18,34 +117,41 @@ def final_metrics(games: Sequence[Played]) -> Ints:
     return np.array([game.metrics.values() for game in games], np.int64).reshape(-1, len(METRICS))
 
 
-def log_features(finals: NDArray[np.integer]) -> NDArray[np.float32]:
-    """Totals and rates of about unit size. (..., METRICS) -> (..., LOG_FEATURES).
-
-    Key counts are left out: people work the keys quite unlike bots, whatever their skill.
-    """
+def log_features(finals: NDArray[np.integer], names: Sequence[str] = tuple(LOG)) -> Features:
+    """(..., METRICS) -> (..., names)."""
     m = MetricArrays(finals.astype(np.float32))
-    minutes = np.maximum(m.time_elapsed / 60_000, 0.02)
-    columns = (
-        np.log(minutes) * 2,
-        m.score / 1000 - 2,
-        m.enemies_killed / 30 - 2,
-        m.enemies_left / 15 - 1,
-        m.round_reached * 2 - 3,
-        m.won * 2 - 1,
-        m.dead_by_bullet * 2 - 1,
-        m.dead_by_invasion * 2 - 1,
-        m.lives_left / 1.5 - 1,
-        m.lives_lost / 1.5 - 2,
-        m.distance_between_aliens_and_player / 130 - 2.5,
-        m.shots_fired / 70 - 2,
-        m.enemies_shots_fired / 25 - 1.7,
-        m.enemy_bullets_killed / 2.5 - 1,
-        m.n_mysteries_killed * 2 - 0.3,
-        m.enemies_killed / np.maximum(m.shots_fired, 1) * 6 - 3,
-        m.enemies_killed / minutes / 28 - 2,
-        m.shots_fired / minutes / 45 - 2.5,
-        m.lives_lost / (m.enemies_shots_fired + 1) * 14 - 1.2,
-        m.ticks_behind_cover / np.maximum(m.game_ticks, 1) * 6 - 1.6,
-    )
-    stacked: NDArray[np.float32] = np.stack(columns, -1).clip(-FEATURE_CLIP, FEATURE_CLIP)
-    return stacked
+    stacked: Features = np.stack([LOG[name](m) for name in names], -1, dtype=np.float32)
+    return stacked.clip(-FEATURE_CLIP, FEATURE_CLIP)
+
+
+def difficulty_features(space: Space, names: Sequence[str] = tuple(DIFFICULTY)) -> Features:
+    """(difficulties, names)."""
+    values = np.array([each.values() for each in space], np.float64).reshape(-1, len(PARAMETERS))
+    d = dict(zip(PARAMETERS, values.T, strict=True))
+    d["wave_size"] = np.array([wave_size(*_SHAPE(each)) for each in space], np.float64)
+    linear = dict(zip(RANGES, coordinates(space).T, strict=True)) if names[0] in RANGES else {}
+    columns = [linear[name] if name in linear else DIFFICULTY[name](d) for name in names]
+    stacked: Features = np.stack(columns, -1, dtype=np.float32)
+    return stacked.clip(-FEATURE_CLIP, FEATURE_CLIP)
+
+
+_SHAPE = operator.attrgetter("formation", "nr_enemies_cols", "nr_enemies_rows")
+
+
+class Inputs(NamedTuple):
+    """The names of one model's features. The defaults are what `train` uses."""
+
+    difficulty: tuple[str, ...] = tuple(DIFFICULTY)
+    log: tuple[str, ...] = tuple(LOG)
+
+    @classmethod
+    def of(cls, model: Arrays) -> Self:
+        if "inputs" not in model:  # format 1
+            return cls(PARAMETERS[: PARAMETERS.index("rounds_to_win")], BASIC_LOG)
+        lines = model["inputs"].tobytes().decode("ascii", "replace").split("\n")
+        if unknown := set(" ".join(lines).split()) - {*DIFFICULTY, *RANGES, *LOG}:
+            raise BadInput(f"the model needs the input {min(unknown)!r}; upgrade invaders-dda")
+        return cls(*(tuple(line.split()) for line in lines))
+
+    def as_arrays(self) -> Arrays:
+        return {"inputs": np.frombuffer("\n".join(map(" ".join, self)).encode(), np.uint8)}

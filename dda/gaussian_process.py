@@ -9,7 +9,6 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from invaders.dda.layers import points_of
 from invaders.dda.visit import Visit
 from invaders.game import Difficulty
 
@@ -19,7 +18,7 @@ MAX_GAMES = 400  # of a longer visit, only the latest count; so choosing never s
 class Observations(NamedTuple):
     """A visit's answers, averaged for each different difficulty."""
 
-    points: Tensor  # (observed, AXES)
+    difficulties: list[Difficulty]
     like_rates: Tensor  # (observed,), from 0 to 1
     counts: Tensor  # (observed,)
 
@@ -31,7 +30,7 @@ class Observations(NamedTuple):
             if game.reward is not None and (game.difficulty in rewards or len(rewards) < limit):
                 rewards.setdefault(game.difficulty, []).append(game.reward)
         return cls(
-            points_of(list(rewards)),
+            list(rewards),
             torch.tensor([float(1 + sum(given) / len(given)) / 2 for given in rewards.values()]),
             torch.tensor([len(given) for given in rewards.values()]),
         )
@@ -58,8 +57,8 @@ def posterior(
 
 
 def rbf_posterior(
-    observed: Tensor,  # (observed, AXES)
-    queries: Tensor,  # (queries, AXES)
+    observed: Tensor,  # (observed, features)
+    queries: Tensor,  # (queries, features)
     targets: Tensor,
     noise_variance: Tensor,
     length_scale: float,

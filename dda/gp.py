@@ -11,11 +11,12 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from invaders.dda.features import Inputs
 from invaders.dda.gaussian_process import Observations, posterior, rbf_kernel, rbf_posterior
 from invaders.dda.layers import load_weights, mlp, points_of
 from invaders.dda.models import Arrays, shipped
 from invaders.dda.policy import Stateless, one_hot
-from invaders.dda.spaces import AXES, Space
+from invaders.dda.spaces import RANGES, Space
 from invaders.dda.visit import RATINGS, Visit
 from invaders.game.arrays import Floats
 
@@ -35,19 +36,19 @@ class Prior(nn.Module):
         ("log_signal_std", "log_size"),
     )
 
-    def __init__(self) -> None:
+    def __init__(self, axes: int) -> None:
         super().__init__()
-        self.mean_and_factors = mlp(AXES, 64, 64, RATINGS + FACTORS)
-        self.log_inverse_length_scales = nn.Parameter(torch.full((AXES,), -0.7))
+        self.mean_and_factors = mlp(axes, 64, 64, RATINGS + FACTORS)
+        self.log_inverse_length_scales = nn.Parameter(torch.full((axes,), -0.7))
         self.log_signal_std = nn.Parameter(torch.tensor(-2.0))
 
     def means(self, points: Tensor) -> Tensor:
-        """(..., AXES) -> (..., RATINGS)."""
+        """(..., axes) -> (..., RATINGS)."""
         means: Tensor = self.mean_and_factors(points)[..., :RATINGS].sigmoid()
         return means
 
     def features(self, points: Tensor) -> Tensor:
-        """(..., AXES) -> (..., FACTORS + AXES)."""
+        """(..., axes) -> (..., FACTORS + axes)."""
         factors = self.mean_and_factors(points)[..., RATINGS:] / 4
         return torch.cat([factors, points * self.log_inverse_length_scales.exp()], -1)
 
@@ -70,23 +71,25 @@ class PopulationGp(Stateless):
 
     def __init__(self, space: Space, seed: int, model: Arrays | None = None) -> None:
         self.pretrained = shipped("gp") if model is None else model
+        self._axes = Inputs.of(self.pretrained).difficulty
         with torch.random.fork_rng():
-            self.prior = Prior().requires_grad_(False)
+            self.prior = Prior(len(self._axes)).requires_grad_(False)
         load_weights(self.prior, self.pretrained)
         self.settings = Settings(*self.pretrained["settings"].tolist())
-        points = points_of(space)
+        points = points_of(space, self._axes)
         self._means, self._features = self.prior.means(points), self.prior.features(points)
         singly = self._features[:, None]
         self._prior_variance = self.prior.kernel(singly, singly)[:, 0, 0]
 
     def probabilities(self, visit: Visit) -> Floats:
         s, seen = self.settings, Observations.of(visit)
-        features = self.prior.features(seen.points)
+        points = points_of(seen.difficulties, self._axes)
+        features = self.prior.features(points)
         shift, std = posterior(
             self.prior.kernel(features, features),
             self.prior.kernel(self._features, features),
             self._prior_variance,
-            seen.like_rates - self.prior.means(seen.points)[:, visit.rating],
+            seen.like_rates - self.prior.means(points)[:, visit.rating],
             s.noise_variance / seen.counts,
         )
         # Exploring pays more once a visit has outlasted a newcomer's.
@@ -110,7 +113,7 @@ class PlainGp(Stateless):
 
     def __init__(self, space: Space, seed: int, settings: PlainSettings | None = None) -> None:
         self.settings = settings or PlainSettings()
-        self._points = points_of(space)
+        self._points = points_of(space, tuple(RANGES))
         self._tie_break = 1e-4 * torch.rand(
             len(space), generator=torch.Generator().manual_seed(seed)
         )
@@ -118,7 +121,7 @@ class PlainGp(Stateless):
     def probabilities(self, visit: Visit) -> Floats:
         s, seen = self.settings, Observations.of(visit)
         mean, std = rbf_posterior(
-            seen.points,
+            points_of(seen.difficulties, tuple(RANGES)),
             self._points,
             seen.like_rates - 0.5,
             s.noise_variance / seen.counts,

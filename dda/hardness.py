@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from invaders.dda.features import Inputs, difficulty_features
 from invaders.dda.models import Arrays
-from invaders.dda.spaces import Space, coordinates
+from invaders.dda.spaces import Space
 from invaders.game.arrays import Floats
 
 
@@ -16,9 +17,14 @@ def quadratic_terms(points: Floats) -> Floats:
 
 def hardness(space: Space, model: Arrays) -> Floats:
     """The log odds that a player from the population loses."""
-    points = coordinates(space)
+    return log_odds(space, model, "hardness")
+
+
+def log_odds(space: Space, model: Arrays, name: str) -> Floats:
+    """The quadratic that the model holds under this name."""
+    points = difficulty_features(space, Inputs.of(model).difficulty).astype(np.float64)
     inside = points.clip(-1, 1)
     # A parabola turns back, so beyond the fitted ranges only its linear part goes on.
-    linear = model["hardness"][1 : 1 + points.shape[1]]
-    odds: Floats = quadratic_terms(inside) @ model["hardness"] + (points - inside) @ linear
+    linear = model[name][1 : 1 + points.shape[1]]
+    odds: Floats = quadratic_terms(inside) @ model[name] + (points - inside) @ linear
     return odds

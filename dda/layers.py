@@ -1,12 +1,14 @@
 """Small torch helpers that the directors share."""
 
 import itertools
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
+from invaders.dda.features import difficulty_features
 from invaders.dda.models import Arrays
-from invaders.dda.spaces import Space, coordinates
+from invaders.dda.spaces import Space
 
 
 def mlp(*widths: int) -> nn.Sequential:
@@ -16,9 +18,9 @@ def mlp(*widths: int) -> nn.Sequential:
     return nn.Sequential(*layers[:-1])
 
 
-def points_of(space: Space) -> Tensor:
-    """(difficulties, AXES)."""
-    return torch.tensor(coordinates(space), dtype=torch.float32)
+def points_of(space: Space, features: Sequence[str]) -> Tensor:
+    """(difficulties, features)."""
+    return torch.from_numpy(difficulty_features(space, features))
 
 
 def weights_of(module: nn.Module) -> Arrays:

@@ -14,7 +14,7 @@ from invaders.game import BadInput
 
 Arrays = dict[str, NDArray[Any]]
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 100_000_000
 
 

@@ -7,14 +7,17 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from invaders.dda import Played
-from invaders.dda.features import FEATURE_CLIP, LOG_FEATURES, final_metrics, log_features
+from invaders.dda import WARM_UP, Played
+from invaders.dda.dqn.observation import arrival_size, game_size, observe_arrivals, observe_games
+from invaders.dda.features import BASIC_LOG, FEATURE_CLIP, Inputs, final_metrics, log_features
 from invaders.dda.spaces import AXES, Space, check_size, coordinates, from_unit, named_space
 from invaders.dda.visit import RATINGS, Visit
 from invaders.envs.play import check_counts
-from invaders.game import BadInput, Difficulty
+from invaders.game import BadInput, Difficulty, Metrics
 from invaders.game.chance import SEEDS
 from invaders.personas.own import POPULATION, find_visitors
+
+_BASIC_SIZE = RATINGS + 2 + AXES + len(BASIC_LOG)
 
 
 class DirectEnv(gymnasium.Env[NDArray[np.float32], Any]):
@@ -24,10 +27,13 @@ class DirectEnv(gymnasium.Env[NDArray[np.float32], Any]):
     the ranges of `full`. The reward is the player's answer: 1, -1, or 0 if there was none.
 
     The observation is the self-rated skill (one-hot; the last entry is for none), the share of
-    the visit played, and the last game's reward, 11 parameters and 20 measures.
+    the visit played, and the last game's reward, 11 parameters and 20 log features. With
+    `extended`, a visit opens with a warm-up, and the observation is what `dqn` sees: the arrival
+    and the last game, with its face and every rule (see `dda.dqn.observation`).
 
     A visit is truncated after `games`. It terminates when the player leaves, which happens with
-    the chance `leave` after a game that it disliked. `info` holds `liked` and `played`.
+    the chance `leave` after a game that it disliked; or, if that is None, as in the experiments.
+    `info` holds `liked` and `played`.
     """
 
     def __init__(
@@ -37,11 +43,12 @@ class DirectEnv(gymnasium.Env[NDArray[np.float32], Any]):
         persona: str = POPULATION,
         taste: str | None = None,
         games: int = 10,
-        leave: float = 0.0,
+        leave: float | None = 0.0,
         render_mode: None = None,
+        extended: bool = False,
     ) -> None:
         check_counts(games=games)
-        if not 0 <= leave <= 1:
+        if leave is not None and not 0 <= leave <= 1:
             raise BadInput(f"leave is a chance from 0 to 1, not {leave!r}")
         self.space = named_space(space) if isinstance(space, str) else tuple(space)
         check_size(len(self.space))
@@ -50,25 +57,32 @@ class DirectEnv(gymnasium.Env[NDArray[np.float32], Any]):
         self.action_space = (
             spaces.Box(-1, 1, (AXES,)) if continuous else spaces.Discrete(len(self.space))
         )
-        self.observation_space = spaces.Box(
-            -FEATURE_CLIP, FEATURE_CLIP, (RATINGS + 2 + AXES + LOG_FEATURES,)
-        )
+        self._extended = extended
+        size = arrival_size(Inputs()) + game_size(Inputs()) if extended else _BASIC_SIZE
+        self.observation_space = spaces.Box(-FEATURE_CLIP, FEATURE_CLIP, (size,))
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
         super().reset(seed=seed)
         self.player = self._visitors.draw(self.np_random)
-        self.visit = Visit(skill=self.player.skill)
+        warm_up = self._play(WARM_UP, 0) if self._extended else None
+        self.visit = Visit(skill=self.player.skill, warm_up=warm_up)
         return self._observation(), {}
 
     def step(self, action: Any) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
-        difficulty, persona = self._difficulty(action), self.player.after(len(self.visit.games))
-        metrics = persona.play(difficulty, int(self.np_random.integers(SEEDS)))
-        liked = persona.likes(metrics)
-        played = Played(difficulty, metrics, self.player.answer(liked, self.np_random))
+        difficulty, earlier = self._difficulty(action), [g.difficulty for g in self.visit.games]
+        metrics = self._play(difficulty, len(earlier))
+        reaction = self.player.react(difficulty, metrics, earlier, self.np_random)
+        played, liked = (
+            Played(difficulty, metrics, reaction.reward, mood=reaction.mood),
+            reaction.liked,
+        )
         self.visit = self.visit.then(played)
-        left = not liked and self.np_random.random() < self._leave
+        if self._leave is None:
+            left = not reaction.stays
+        else:
+            left = not liked and self.np_random.random() < self._leave
         full = not left and len(self.visit.games) >= self._games
         return (
             self._observation(),
@@ -77,6 +91,9 @@ class DirectEnv(gymnasium.Env[NDArray[np.float32], Any]):
             full,
             {"liked": liked, "played": played},
         )
+
+    def _play(self, difficulty: Difficulty, practice: int) -> Metrics:
+        return self.player.after(practice).play(difficulty, int(self.np_random.integers(SEEDS)))
 
     def _difficulty(self, action: Any) -> Difficulty:
         if not self._continuous:
@@ -88,10 +105,16 @@ class DirectEnv(gymnasium.Env[NDArray[np.float32], Any]):
         return from_unit((np.asarray(action) + 1) / 2)
 
     def _observation(self) -> NDArray[np.float32]:
-        seen = np.zeros(RATINGS + 2 + AXES + LOG_FEATURES, np.float32)
+        if self._extended:
+            last_game = observe_games(self.visit.games[-1:], Inputs()).sum(0)  # zeros before any
+            return np.concatenate([observe_arrivals([self.visit], Inputs())[0], last_game])
+        seen = np.zeros(_BASIC_SIZE, np.float32)
         seen[self.visit.rating] = 1
         for last in self.visit.games[-1:]:
             progress = [len(self.visit.games) / self._games, last.reward or 0]
-            game = coordinates([last.difficulty])[0], log_features(final_metrics([last]))[0]
+            game = (
+                coordinates([last.difficulty])[0],
+                log_features(final_metrics([last]), BASIC_LOG)[0],
+            )
             seen[RATINGS:] = np.concatenate([progress, *game]).clip(-FEATURE_CLIP, FEATURE_CLIP)
         return seen

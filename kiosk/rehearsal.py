@@ -5,15 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 import pygame
 
-from invaders.game import Input
+from invaders.game import Difficulty, Input
 from invaders.kiosk.playing import Playing
 from invaders.kiosk.questions import QuestionScreen
 from invaders.kiosk.screens import SECOND, Screen, Title
 from invaders.logs.questions import SKILL
 from invaders.personas.own import Visitors
+from invaders.personas.reactions import Reaction
 from invaders.study.questions import simulated_answer
 
-GAMES_A_VISIT = (2, 6)
 FAST_STRETCH = 20 * SECOND  # ticks that a fast rehearsal plays at a time
 _KEYS = {Input.LEFT: pygame.K_LEFT, Input.RIGHT: pygame.K_RIGHT, Input.FIRE: pygame.K_SPACE}
 
@@ -51,7 +51,7 @@ class Rehearsal:
             screen.age += screen.wait
         if isinstance(screen, Title):
             self._player = self.visitors.draw(self._rng)
-            self._wanted, self._in_visit = self._rng.integers(*GAMES_A_VISIT, endpoint=True), 0
+            self._games_had: list[Difficulty] = []
             yield from self._pause(screen, SECOND)
             yield Input.FIRE
         elif isinstance(screen, QuestionScreen):
@@ -59,9 +59,10 @@ class Rehearsal:
 
     def _play(self, screen: Playing) -> Iterator[int]:
         game = screen.game
-        self._game, self._persona = game, self._player.after(self._in_visit)
+        self._game, self._persona = game, self._player.after(len(self._games_had))
+        self._reaction: Reaction | None = None
         self.played += 1
-        self._in_visit += 1
+        self._games_had.append(game.difficulty)
         if self.fast:
             screen.autoplay = self._persona.play_logged(game, FAST_STRETCH)
             return
@@ -91,10 +92,17 @@ class Rehearsal:
         if screen.name == "notice":
             return "agree"
         if not (question := screen.question):
-            return "again" if self._in_visit < self._wanted and not self.finished else "leave"
+            return "again" if self._react().stays and not self.finished else "leave"
         if question is SKILL and self._player.skill is not None:
             return str(self._player.skill)
         if not question.rating:
             return simulated_answer(question, None, self._rng)
-        verdict = self._player.answer(self._persona.likes(self._game.metrics), self._rng)
-        return None if verdict is None else simulated_answer(question, verdict, self._rng)
+        return simulated_answer(question, self._react(), self._rng)
+
+    def _react(self) -> Reaction:
+        """To the game just played: one reaction for all the questions after it."""
+        *earlier, last = self._games_had
+        self._reaction = self._reaction or self._player.react(
+            last, self._game.metrics, earlier, self._rng
+        )
+        return self._reaction

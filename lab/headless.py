@@ -8,7 +8,7 @@ from typing import NamedTuple
 import joblib
 import numpy as np
 
-from invaders.dda import Director
+from invaders.dda import Director, Visit
 from invaders.game import BadInput, Game
 from invaders.lab.parallel import use_one_thread
 from invaders.lab.visits import play_visit
@@ -80,7 +80,9 @@ def _plan(
     for number in itertools.count():
         player = visitors.draw(np.random.default_rng([seed, number]))
         visit, model = VisitRecord(visitors.name, learner=learner), director.model
-        for turn in play_visit(director, player, visit_games, [seed, number], learn=True):
+        for turn in play_visit(
+            director, player, visit_games, [seed, number], True, Visit(skill=player.skill)
+        ):
             game, place = turn.visit.games[-1], len(turn.visit.games)
             record = GameRecord(
                 visit.id,
@@ -95,7 +97,9 @@ def _plan(
                 str(game.metrics.end),
             )
             model = director.model
-            yield _Planned(visit, record, player.after(place - 1), turn.liked, player.skill)
+            yield _Planned(
+                visit, record, player.after(place - 1), turn.reaction.liked, player.skill
+            )
 
 
 def _log_games(planned: list[_Planned]) -> list[list[Chunk]]:

@@ -1,32 +1,43 @@
 """Roll-outs: a director and a simulated player go through a visit."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from invaders.dda import Choice, Director, Played, Visit, make_director
+from invaders.dda import WARM_UP, Choice, Director, Played, Visit, make_director
 from invaders.dda.director import check_director_name, policy_class
 from invaders.dda.spaces import Space
+from invaders.game import Difficulty, MetricArrays
 from invaders.game.arrays import Floats
 from invaders.game.errors import import_extra
 from invaders.lab.parallel import use_one_thread
-from invaders.personas import Cohort, Player, population
+from invaders.personas import Player
+from invaders.personas.enjoyment import Enjoyment
+from invaders.personas.reactions import Reaction, appeal, like_chance, stay_chance
 from invaders.personas.simulation import draw_seeds, verdicts
 
 Seed = Sequence[int]
 
-RIVALS = ("dqn", "gp", "gp-plain", "dqn-classic", "staircase", "flow", "easiest", "random")
+RIVALS = (
+    "dqn",
+    "bandit",
+    "gp",
+    "gp-plain",
+    "dqn-classic",
+    "staircase",
+    "flow",
+    "easiest",
+    "random",
+)
 VOWPAL = "vowpal"
-LABEL_NOISE = 0.1
 
 
 class Step(NamedTuple):
     visit: Visit  # with this game as its last
     choice: Choice
     seed: int
-    liked: bool  # what the player felt, whatever it answered
+    reaction: Reaction
 
 
 def build_director(name: str, space: Space, seed: int) -> Director:
@@ -49,53 +60,94 @@ def check_name(name: str) -> str:
     return name
 
 
+def arrive(player: Player, seed: Seed, warm_up: bool = True) -> Visit:
+    """What a director knows before the first game."""
+    if not warm_up:
+        return Visit(skill=player.skill)
+    return Visit(warm_up=player.persona.play(WARM_UP, int(draw_seeds([*seed, 3], 1)[0])))
+
+
 def play_visit(
-    director: Director, player: Player, games: int, seed: Seed, learn: bool
+    director: Director,
+    player: Player,
+    games: int,
+    seed: Seed,
+    learn: bool,
+    arrival: Visit | None = None,
 ) -> Iterator[Step]:
-    """One visit. `seed` fixes the games and the answers' noise, so directors can be paired."""
-    visit = Visit(skill=player.skill)
-    rng = np.random.default_rng([*seed, 1])
-    for number, game_seed in enumerate(draw_seeds([*seed, 2], games).tolist()):
+    """One visit, played on even if the player would leave. By default it opens as `play` does.
+
+    `seed` fixes the games and the answers' noise, so directors can be paired.
+    """
+    visit, rng = arrival or arrive(player, seed), np.random.default_rng([*seed, 1])
+    earlier: list[Difficulty] = []
+    for game_seed in draw_seeds([*seed, 2], games).tolist():
         choice = director.choose(visit)
-        persona = player.after(number)
-        metrics = persona.play(choice.difficulty, game_seed)
-        liked = persona.likes(metrics)
-        visit = visit.then(Played(choice.difficulty, metrics, player.answer(liked, rng)))
+        metrics = player.after(len(earlier)).play(choice.difficulty, game_seed)
+        reaction = player.react(choice.difficulty, metrics, earlier, rng)
+        earlier.append(choice.difficulty)
+        visit = visit.then(Played(choice.difficulty, metrics, reaction.reward, mood=reaction.mood))
         if learn:
             director.learn(visit)
-        yield Step(visit, choice, game_seed, liked)
+        yield Step(visit, choice, game_seed, reaction)
 
 
-def likes_by_game(director: Director, players: Sequence[Player], games: int, seed: Seed) -> Floats:
-    """(players, games) under a frozen director."""
-    return np.array(
-        [
-            [
-                step.liked
-                for step in play_visit(director, player, games, [*seed, number], learn=False)
-            ]
-            for number, player in enumerate(players)
-        ],
-        np.float64,
+class Outcomes(NamedTuple):
+    """Each is (players, games).
+
+    They are expectations wherever the simulation knows one, which takes far fewer players to
+    measure than draws would.
+    """
+
+    liked: Floats  # the chance of a like
+    reached: Floats  # the chance that the player is still there
+    won: Floats
+    seconds: Floats
+    lives_lost: Floats  # as a share of those at the start
+
+    @classmethod
+    def of(cls, visits: Iterable[Iterable[Step]]) -> Self:
+        rows = np.array([[_outcome(step) for step in visit] for visit in visits])
+        liked, stays, *rest = np.moveaxis(rows, -1, 0)
+        return cls(liked, stays.cumprod(1) / stays, *rest)
+
+    @classmethod
+    def joined(cls, parts: Iterable[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @property
+    def liked_per_visit(self) -> Floats:
+        """(players,): with leaving."""
+        total: Floats = (self.liked * self.reached).sum(1)
+        return total
+
+
+def _outcome(step: Step) -> tuple[float, ...]:
+    game, reaction = step.visit.games[-1], step.reaction
+    return (
+        reaction.chance,
+        stay_chance(float(reaction.liked)),
+        game.metrics.won,
+        game.metrics.time_elapsed / 1000,
+        game.metrics.lives_lost / game.difficulty.players_lives,
+    )
+
+
+def meet(director: Director, players: Sequence[Player], games: int, seed: Seed) -> Outcomes:
+    """A visit by each player, under a frozen director."""
+    return Outcomes.of(
+        play_visit(director, player, games, [*seed, number], learn=False)
+        for number, player in enumerate(players)
     )
 
 
 def like_rates(player: Player, space: Space, games: int, seed: Seed, practice: int = 0) -> Floats:
-    """(space,): Monte Carlo estimates, from `games` games on each difficulty."""
+    """(space,): Monte Carlo estimates, from `games` games on each difficulty. None is stale."""
     persona = player.after(practice)
     finals = persona.play_many(space, draw_seeds(seed, len(space), games))
-    rates: Floats = verdicts(persona, finals).mean(1)
+    if isinstance(persona.taste, Enjoyment):
+        liked = np.asarray(like_chance(appeal(persona.taste, MetricArrays(finals), practice)))
+    else:
+        liked = verdicts(persona, finals)
+    rates: Floats = liked.mean(1)
     return rates
-
-
-def noisy_players(
-    count: int,
-    families: Iterable[str],
-    seed: int,
-    skip: float = 0,
-    cohort: Cohort = Cohort.EVALUATION,
-) -> list[Player]:
-    """Players who flip one answer in ten."""
-    return [
-        replace(p, flip=LABEL_NOISE, skip=skip) for p in population(count, cohort, seed, families)
-    ]

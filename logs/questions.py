@@ -7,7 +7,7 @@ follow from that. It lies beside the store because no answer can be read without
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from invaders.game.moods import MOODS
+from invaders.game.moods import MOODS, REWARDS
 
 FACE = "face"  # as a picture: the Pick-A-Mood face that the option's value names
 
@@ -72,12 +72,7 @@ class Question:
         return [each for each in (self.column, self.repeated) if each and each.table == table]
 
 
-_MOOD_REWARDS = {
-    **dict.fromkeys(("excited", "cheerful", "relaxed", "calm"), 1),
-    **dict.fromkeys(("tense", "neutral"), 0),  # a close game may be a good one
-    **dict.fromkeys(("bored", "sad", "irritated"), -1),
-}
-_FACES = tuple(Option(mood, FACE, _MOOD_REWARDS[mood]) for mood in MOODS)
+_FACES = tuple(Option(mood, FACE, REWARDS[mood]) for mood in MOODS)
 
 SKILL = Question(
     "skill",

@@ -5,7 +5,6 @@ Zheng and Fan, "What makes people think a puzzle is fun to solve?" (CogSci 2025)
 was easy or repeated, so the costs of boredom, brevity and repetition are our assumptions.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from invaders.game import Difficulty, MetricArrays, Metrics
+from invaders.game import MetricArrays, Metrics
 
 Log = Metrics | MetricArrays
 Values = float | NDArray[np.floating[Any]]  # one for each game in a `Log`
@@ -40,11 +39,13 @@ def danger(m: Log) -> Values:
     return closest
 
 
-def staleness(difficulty: Difficulty, earlier: Sequence[Difficulty]) -> float:
+def staleness(same_shape: Values, played_before: Values) -> Values:
     """Half for a wave shaped like the last one, and half for a game that was played before."""
-    if not earlier:
-        return 0.0
-    return ((difficulty.formation == earlier[-1].formation) + (difficulty in earlier)) / 2
+    return (same_shape + played_before) / 2
+
+
+def repetition_cost(taste: object) -> float:
+    return taste.repetition if isinstance(taste, Enjoyment) else 0.0
 
 
 @dataclass(frozen=True)

@@ -36,8 +36,12 @@ def find_visitors(name: str, taste: str | None = None) -> Visitors:
     return Visitors(f"{POPULATION}+{taste}", None, _own_taste(taste))
 
 
-def recast(players: Sequence[Player], persona: str | None, taste: str | None) -> list[Player]:
-    """The same habits of answering, with one persona's play or one taste for all."""
+def recast(
+    players: Sequence[Player], persona: str | None, taste: str | None, skip: float | None = None
+) -> list[Player]:
+    """The same players, but with one persona's play, one taste or one rate of skipping for all."""
+    if skip is not None:
+        players = [replace(player, skip=skip) for player in players]
     if persona:
         one = find_persona(persona, taste)
         return [Player(one, careless=player.careless, skip=player.skip) for player in players]

@@ -7,18 +7,28 @@ from enum import IntEnum
 
 import numpy as np
 
+from invaders.game import Difficulty, Metrics
+from invaders.game.errors import unknown
 from invaders.personas import tastes
 from invaders.personas.bots import AIMING_STYLES, BLIND_STYLES
-from invaders.game import Difficulty, Metrics
-from invaders.personas.enjoyment import NOISE, ordinary, staleness
-from invaders.personas.reactions import DANGER_NOISE, Reaction, appeal, excess_danger, like_chance, pick_face, stay_chance
+from invaders.personas.enjoyment import NOISE, ordinary, repetition_cost, staleness
 from invaders.personas.persona import Persona
+from invaders.personas.reactions import (
+    DANGER_NOISE,
+    Reaction,
+    appeal,
+    excess_danger,
+    like_chance,
+    pick_face,
+    stay_chance,
+)
 
 NOVICE = {"dodge": 0.0, "aim_error": 70.0, "lapse": 0.5, "reaction": 30}
 EXPERT = {"dodge": 0.95, "aim_error": 4.0, "lapse": 0.0, "reaction": 1}
 PRACTICE_GAMES = 6  # the time constant of improvement
 BLIND_SHARE = 0.1  # of visitors, who do not aim at all
 THRESHOLD_SHARE = 0.15  # whose taste is a sharp threshold
+_UNSKILLED = Persona("", AIMING_STYLES[0], taste=bool)
 
 
 class Cohort(IntEnum):
@@ -57,7 +67,9 @@ class Player:
         """It draws as many numbers whatever happened, so that directors can be paired."""
         taste, noise = self.persona.taste, rng.logistic(0, NOISE)
         skipping, carelessness, face, leaving = rng.random(4).tolist()
-        expected = float(appeal(taste, metrics, len(earlier), staleness(difficulty, earlier)))
+        same_shape = bool(earlier) and difficulty.formation == earlier[-1].formation
+        stale = repetition_cost(taste) * staleness(same_shape, difficulty in earlier)
+        expected = float(appeal(taste, metrics, len(earlier)) - stale)
         felt = expected + noise
         dangerous = excess_danger(taste, metrics, len(earlier)) > rng.normal(0, DANGER_NOISE)
         mood = pick_face(felt, dangerous, carelessness < self.careless, face)
@@ -88,23 +100,29 @@ def _between(persona: Persona, start: dict[str, float], shares: Iterable[float])
 
 def draw_player(rng: np.random.Generator, families: Sequence[str] = ()) -> Player:
     """A stranger. With `families`, its taste is from one of those in place of the usual mix."""
-    blind = rng.random() < BLIND_SHARE
-    ability = 0.0 if blind else rng.random()
+    if rng.random() < BLIND_SHARE:
+        style = BLIND_STYLES[rng.integers(len(BLIND_STYLES))]
+        blind = replace(_UNSKILLED, style=style, lapse=rng.uniform(0, 0.4))
+        return draw_habits(replace(blind, reaction=int(rng.integers(30))), 0.0, rng, families)
+    ability, style = rng.random(), AIMING_STYLES[rng.integers(len(AIMING_STYLES))]
+    persona = with_ability(
+        replace(_UNSKILLED, style=style, spray=rng.uniform(0.5, 1) * (rng.random() < 0.3)),
+        np.clip(rng.normal(ability, 0.2, len(EXPERT)), 0, 1),
+    )
+    gain = rng.uniform(0.2, 0.6) * (rng.random() < 0.35)
+    return replace(draw_habits(persona, ability, rng, families), gain=gain)
+
+
+def draw_habits(
+    persona: Persona, ability: float, rng: np.random.Generator, families: Sequence[str] = ()
+) -> Player:
+    """A taste, a way of answering and a self-rating, for someone who plays as `persona` does."""
     family, taste = draw_taste(rng, ability, families)
-    styles = BLIND_STYLES if blind else AIMING_STYLES
-    persona = Persona(family, styles[rng.integers(len(styles))], taste)
-    if blind:
-        persona = replace(persona, lapse=rng.uniform(0, 0.4), reaction=int(rng.integers(30)))
-    else:
-        persona = replace(
-            with_ability(persona, np.clip(rng.normal(ability, 0.2, len(EXPERT)), 0, 1)),
-            spray=rng.uniform(0.5, 1) if rng.random() < 0.3 else 0.0,
-        )
+    answering = rng.random()
     return Player(
-        persona,
-        gain=rng.uniform(0.2, 0.6) if rng.random() < 0.35 and not blind else 0.0,
-        careless=0.0 if rng.random() < 0.2 else rng.uniform(0, 0.5),
-        skip=float(rng.choice([0, 0.3, 1], p=[0.7, 0.22, 0.08])),
+        replace(persona, name=family, taste=taste),
+        careless=rng.uniform(0, 0.5) * (rng.random() < 0.8),
+        skip=0.0 if answering < 0.7 else 0.3 if answering < 0.92 else 1.0,
         skill=_self_rating(ability, rng),
         ability=ability,
     )
@@ -117,7 +135,7 @@ def draw_taste(
     if not families and rng.random() >= THRESHOLD_SHARE:
         return ordinary.__name__, ordinary(rng, ability)
     names = families or list(tastes.TRAINING)
-    family = names[rng.integers(len(names))]
+    family = names[int(rng.integers(len(names)))]
     return family, tastes.FAMILIES[family](rng)
 
 
@@ -132,5 +150,7 @@ def _self_rating(ability: float, rng: np.random.Generator) -> int | None:
 def population(
     size: int, cohort: Cohort, seed: int = 0, families: Iterable[str] = ()
 ) -> list[Player]:
-    names = list(families)
+    names = [name.lower() for name in families]
+    for name in set(names) - set(tastes.FAMILIES):
+        raise unknown("family of taste", name, tastes.FAMILIES)
     return [draw_player(np.random.default_rng([cohort, seed, n]), names) for n in range(size)]

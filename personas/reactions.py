@@ -1,6 +1,6 @@
 """What a simulated visitor feels after a game, which face it picks, and whether it stays."""
 
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -45,11 +45,12 @@ def stay_chance(liked: Value) -> Value:
     return STAYS_IF_NOT + (STAYS_IF_LIKED - STAYS_IF_NOT) * liked
 
 
-def appeal(taste: Taste, m: Log, games_before: int = 0, stale: Values = 0.0) -> Values:
-    """Points of rating above a like, before noise."""
+def appeal(taste: Taste, m: Log, games_before: int = 0) -> Values:
+    """Points of rating above a like, before noise and repetition."""
     if isinstance(taste, Enjoyment):
-        return taste.rating(m, games_before) - taste.repetition * stale - LIKE
-    return CERTAIN * (2.0 * np.asarray(taste(m), bool) - 1)  # type: ignore[arg-type]
+        return taste.rating(m, games_before) - LIKE
+    # Only the built-in thresholds are ever given arrays.
+    return np.where(taste(cast(Metrics, m)), CERTAIN, -CERTAIN)
 
 
 def like_chance(appeals: Values) -> Values:

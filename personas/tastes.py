@@ -9,11 +9,12 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from invaders.game import MetricArrays, Metrics
+from invaders.game import MetricArrays
 from invaders.game.arrays import Bools
 from invaders.personas import enjoyment
+from invaders.personas.enjoyment import Log, Values
 
-Taste = Callable[[Metrics | MetricArrays], bool | np.bool_ | Bools]
+Taste = Callable[[Log], bool | np.bool_ | Bools]
 Family = Callable[[Generator], Taste]
 
 
@@ -102,6 +103,20 @@ def cliffhanger(rng: Generator) -> Taste:
     """Likes to lose with the wave all but cleared."""
     left = rng.integers(5, 20)
     return lambda m: (m.won == 0) & (m.enemies_left <= left)
+
+
+KEY_MEASURES: dict[str, Callable[[Log], Values]] = {
+    "presses": lambda m: m.n_keys_up,
+    "presses a second": lambda m: m.n_keys_up / np.maximum(m.time_elapsed, 1),
+    "time held": lambda m: m.n_keys,
+    "share held": lambda m: m.n_keys / np.maximum(m.game_ticks, 1),
+}
+
+
+def key_taste(measure: str, sign: int, own_games: MetricArrays) -> Taste:
+    """Likes the top quarter of its own games by a measure, or with `sign` -1 the bottom quarter."""
+    threshold = np.quantile(sign * KEY_MEASURES[measure](own_games), 0.75)
+    return lambda m: sign * KEY_MEASURES[measure](m) > threshold
 
 
 def _named(*families: Family) -> dict[str, Family]:

@@ -3,13 +3,17 @@
 import numpy as np
 
 from invaders.logs.questions import Question
+from invaders.personas.reactions import Reaction
 
 
-def simulated_answer(question: Question, verdict: float | None, rng: np.random.Generator) -> str:
-    """Any option; or, given a verdict on the game, any whose default reward has the same sign."""
-    fitting = [
-        option.value
-        for option in question.options
-        if verdict is None or (option.reward or 0) * verdict > 0
-    ]
+def simulated_answer(
+    question: Question, reaction: Reaction | None, rng: np.random.Generator
+) -> str | None:
+    """With no game to react to, any option. Else its face, or an option of its face's sign."""
+    if reaction is None:
+        return str(rng.choice(question.values))
+    if reaction.mood is None or question.shows_faces:
+        return reaction.mood
+    verdict = reaction.reward or (1 if reaction.liked else -1)
+    fitting = [option.value for option in question.options if (option.reward or 0) * verdict > 0]
     return str(rng.choice(fitting or question.values))

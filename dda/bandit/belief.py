@@ -1,6 +1,6 @@
 """An exact Bayesian posterior over a finite set of hypotheses about a player's taste.
 
-A belief is a probability for each of these, in one flat vector of `HYPOTHESES`:
+A belief is a probability for each of these, in one flat vector:
 
 - each taste that the network learnt;
 - each conjunction of two literals, such as "many kills and few lives lost", for novel tastes. A
@@ -8,36 +8,40 @@ A belief is a probability for each of these, in one flat vector of `HYPOTHESES`:
 - three kinds of junk answers, which ignore the game: always a like, never one, and a coin's toss.
 """
 
+import functools
+
 import torch
 from torch import Tensor
 
-from invaders.dda.bandit.network import PREDICATES, TASTES
+from invaders.dda.bandit.network import TASTES
 
-LITERALS = 2 * PREDICATES + 1  # each predicate, its negation, and one that always holds
-HYPOTHESES = TASTES + LITERALS**2 + 3
+JUNK = 3
 
 
 def _literals(predicates: Tensor) -> Tensor:
-    """(games, PREDICATES) -> (games, LITERALS)."""
+    """(games, predicates) -> (games, literals): each, its negation, and one that always holds."""
     return torch.cat([predicates, 1 - predicates, torch.ones_like(predicates[:, :1])], -1)
 
 
-# Literals are affine in the predicates, which makes the sum over conjunctions a small product.
-_OFFSET = _literals(torch.zeros(1, PREDICATES))
-_AFFINE = torch.cat([_literals(torch.eye(PREDICATES)) - _OFFSET, _OFFSET])  # (P + 1, LITERALS)
+@functools.cache
+def _affine(predicates: int) -> Tensor:
+    """(predicates + 1, literals): literals are affine in the predicates."""
+    offset = _literals(torch.zeros(1, predicates))
+    return torch.cat([_literals(torch.eye(predicates)) - offset, offset])
 
 
-def prior(taste_shares: Tensor, novel: float, junk: float) -> Tensor:
-    """(TASTES,) -> (HYPOTHESES,). Half of the `novel` mass goes to tastes of a single literal."""
-    pairs = torch.ones(LITERALS, LITERALS)
-    pairs[-1, :-1] = LITERALS
+def prior(taste_shares: Tensor, predicates: int, novel: float, junk: float) -> Tensor:
+    """(TASTES,) -> (hypotheses,). Half of the `novel` mass goes to tastes of a single literal."""
+    literals = 2 * predicates + 1
+    pairs = torch.ones(literals, literals)
+    pairs[-1, :-1] = literals
     parts = (1 - novel - junk) * taste_shares, novel * pairs.flatten() / pairs.sum()
-    return torch.cat([*parts, torch.full((3,), junk / 3)])
+    return torch.cat([*parts, torch.full((JUNK,), junk / JUNK)])
 
 
 def update(
-    belief: Tensor,  # (HYPOTHESES,)
-    outcomes: Tensor,  # (games, TASTES + PREDICATES), each from 0 to 1
+    belief: Tensor,  # (hypotheses,)
+    outcomes: Tensor,  # (games, TASTES + predicates), each from 0 to 1
     rewards: Tensor,  # (games,), from -1 to 1; 0 says nothing
     label_noise: float,
     conjunction_label_noise: float,
@@ -51,7 +55,7 @@ def update(
 
     if_false, if_true = log_likelihood(torch.tensor([0.0, 1.0]), conjunction_label_noise).T
     literals = _literals(predicates)
-    pairs = if_false.sum() + (literals.T * (if_true - if_false)) @ literals  # (LITERALS, LITERALS)
+    pairs = if_false.sum() + (literals.T * (if_true - if_false)) @ literals  # (literals, literals)
     junk = log_likelihood(torch.tensor([1.0, 0.0, 0.5]), 0.01).sum(0)
     tastes = log_likelihood(taste_likes, label_noise).sum(0)
     log_belief = belief.log() + torch.cat([tastes, pairs.flatten(), junk])
@@ -62,11 +66,12 @@ def update(
 def like_rates(belief: Tensor, outcomes: Tensor) -> Tensor:
     """The posterior predictive chance of a like, given that the answers are not junk.
 
-    (HYPOTHESES,), (games, TASTES + PREDICATES) -> (games,). Literals count as independent.
+    (hypotheses,), (games, TASTES + predicates) -> (games,). Literals count as independent.
     """
-    tastes, pairs, _ = belief.tensor_split([TASTES, TASTES + LITERALS**2])
+    tastes, pairs, _ = belief.tensor_split([TASTES, -JUNK])
     taste_likes, predicates = outcomes.tensor_split([TASTES], -1)
-    form = _AFFINE @ pairs.view(LITERALS, LITERALS) @ _AFFINE.T  # quadratic in (predicates, 1)
+    affine = _affine(predicates.shape[-1])
+    form = affine @ pairs.view(affine.shape[1], -1) @ affine.T  # quadratic in (predicates, 1)
     quadratic = ((predicates @ form[:-1, :-1]) * predicates).sum(-1)
     novel = quadratic + predicates @ (form[-1, :-1] + form[:-1, -1]) + form[-1, -1]
     return (taste_likes @ tastes + novel) / (tastes.sum() + pairs.sum())
@@ -75,3 +80,8 @@ def like_rates(belief: Tensor, outcomes: Tensor) -> Tensor:
 def novelty(belief: Tensor) -> float:
     """The probability that the player has none of the learnt tastes."""
     return 1 - float(belief[:TASTES].sum())
+
+
+def without_junk(belief: Tensor) -> Tensor:
+    """The belief, given that the answers mean something."""
+    return belief[:-JUNK] / belief[:-JUNK].sum()

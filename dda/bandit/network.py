@@ -1,6 +1,6 @@
 """The outcome model that all players share: a multi-head network, trained by supervised learning.
 
-From the logs of a visit's games it predicts, for any difficulty, the `OUTCOMES` of this player's
+From the logs of a visit's games it predicts, for any difficulty, the outcomes of this player's
 next game: the chance that each of `TASTES` learnt tastes would like it, and the chance of each of
 some predicates on its log, such as "the score is high", from which novel tastes are built.
 """
@@ -8,15 +8,12 @@ some predicates on its log, such as "the score is high", from which novel tastes
 import torch
 from torch import Tensor, nn
 
-from invaders.dda.features import LOG_FEATURES
+from invaders.dda.features import Inputs
 from invaders.dda.layers import mlp
-from invaders.dda.spaces import AXES
 from invaders.dda.visit import RATINGS
 
 TASTES = 192
 THRESHOLDS = 5  # for each log feature
-PREDICATES = THRESHOLDS * LOG_FEATURES
-OUTCOMES = TASTES + PREDICATES
 SIGMOID_SLOPE = 12.0  # of a predicate at its threshold
 DECAY = 0.7  # in the moving average, each game weighs this much of the one after it
 MAX_CONTEXT = 48  # games in training; a longer visit looks like one this long
@@ -24,7 +21,7 @@ GAME, PLAYER, JOINT, HIDDEN = 96, 128, 128, 96  # layer widths
 
 
 class OutcomeNetwork(nn.Module):
-    thresholds: Tensor  # (LOG_FEATURES, THRESHOLDS)
+    thresholds: Tensor  # (features, THRESHOLDS)
     taste_shares: Tensor  # (TASTES,), of the training population
 
     names_in_file = (
@@ -34,34 +31,36 @@ class OutcomeNetwork(nn.Module):
         ("difficulty_encoder", "read_difficulty"),
     )
 
-    def __init__(self) -> None:
+    def __init__(self, inputs: Inputs) -> None:
         super().__init__()
-        self.register_buffer("thresholds", torch.zeros(LOG_FEATURES, THRESHOLDS))
+        axes, features = len(inputs.difficulty), len(inputs.log)
+        predicates = THRESHOLDS * features
+        self.register_buffer("thresholds", torch.zeros(features, THRESHOLDS))
         self.register_buffer("taste_shares", torch.zeros(TASTES))
-        self.taste_classifier = mlp(LOG_FEATURES + PREDICATES, 192, 192, TASTES)
-        self.game_encoder = mlp(LOG_FEATURES + AXES, 160, 160, GAME)
+        self.taste_classifier = mlp(features + predicates, 192, 192, TASTES)
+        self.game_encoder = mlp(features + axes, 160, 160, GAME)
         self.visit_encoder = mlp(2 * GAME + RATINGS + 1, PLAYER, PLAYER, 2 * JOINT)
-        self.difficulty_encoder = mlp(AXES, 160, 160, 2 * JOINT)
-        self.heads = nn.Sequential(nn.SiLU(), mlp(JOINT, HIDDEN, OUTCOMES))
+        self.difficulty_encoder = mlp(axes, 160, 160, 2 * JOINT)
+        self.heads = nn.Sequential(nn.SiLU(), mlp(JOINT, HIDDEN, TASTES + predicates))
 
     def predicates(self, features: Tensor) -> Tensor:
-        """Soft thresholds, from 0 to 1. (..., LOG_FEATURES) -> (..., PREDICATES)."""
+        """Soft thresholds, from 0 to 1. (..., features) -> (..., predicates)."""
         return torch.sigmoid(SIGMOID_SLOPE * (features[..., None] - self.thresholds)).flatten(-2)
 
     def taste_logits(self, features: Tensor) -> Tensor:
-        """Whether each taste likes a game. (..., LOG_FEATURES) -> (..., TASTES)."""
+        """Whether each taste likes a game. (..., features) -> (..., TASTES)."""
         inputs = torch.cat([features, 2 * self.predicates(features) - 1], -1)
         logits: Tensor = self.taste_classifier(inputs)
         return logits
 
     def outcomes(self, features: Tensor) -> Tensor:
-        """The heads' targets for a played game. (..., LOG_FEATURES) -> (..., OUTCOMES)."""
+        """The heads' targets for a played game. (..., features) -> (..., outcomes)."""
         return torch.cat([self.taste_logits(features).sigmoid(), self.predicates(features)], -1)
 
     def embed_player(
         self,
-        points: Tensor,  # (visits, games, AXES)
-        features: Tensor,  # (visits, games, LOG_FEATURES)
+        points: Tensor,  # (visits, games, axes)
+        features: Tensor,  # (visits, games, features)
         count: Tensor,  # (visits,): games after the first `count` are padding
         rating: Tensor,  # (visits,)
     ) -> Tensor:
@@ -78,7 +77,7 @@ class OutcomeNetwork(nn.Module):
         return player
 
     def forward(self, player: Tensor, difficulty: Tensor) -> Tensor:
-        """Logits, (..., OUTCOMES), from two embeddings of (..., 2 * JOINT) that broadcast.
+        """Logits, (..., outcomes), from two embeddings of (..., 2 * JOINT) that broadcast.
 
         The player scales and shifts the difficulty's, which is computed once for a whole space.
         """

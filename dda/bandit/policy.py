@@ -1,4 +1,4 @@
-"""`dqn`: a latent contextual bandit, whose latent state is the player's taste.
+"""`bandit`: a latent contextual bandit, whose latent state is the player's taste.
 
 For the setting, see Hong et al. (2020), "Latent Bandits Revisited". A difficulty is valued in
 three steps, and drawn by a softmax over the upper confidence bounds:
@@ -10,20 +10,24 @@ three steps, and drawn by a softmax over the upper confidence bounds:
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
+from invaders.dda.arcade import WARM_UP
 from invaders.dda.bandit import belief
 from invaders.dda.bandit.network import OutcomeNetwork
-from invaders.dda.features import final_metrics, log_features
+from invaders.dda.features import BASIC_LOG, Inputs, final_metrics, log_features
 from invaders.dda.gaussian_process import MAX_GAMES, Observations, rbf_posterior
 from invaders.dda.layers import load_weights, points_of
 from invaders.dda.models import Arrays, shipped
+from invaders.dda.policy import softmax
 from invaders.dda.spaces import Space
 from invaders.dda.visit import Played, Visit
 from invaders.game.arrays import Floats
+
+_ALL = slice(None)
 
 
 @dataclass(frozen=True)
@@ -46,55 +50,65 @@ class Settings:
     site_games: int = 12  # of each visit, so that one keen player cannot speak for the site
 
 
+class Inference(NamedTuple):
+    player: Tensor  # (1, 2 * JOINT): how the player plays
+    belief: Tensor  # (hypotheses,): what the player may like
+
+
 class Bandit:
     def __init__(
         self, space: Space, seed: int, model: Arrays | None = None, settings: Settings | None = None
     ) -> None:
         self.settings = s = settings or Settings()
-        self.pretrained = shipped("dqn") if model is None else model
+        self.pretrained = shipped("bandit") if model is None else model
+        self._inputs = Inputs.of(self.pretrained)
         with torch.random.fork_rng():  # building a network draws from the caller's stream
-            self.network = OutcomeNetwork().requires_grad_(False)
+            self.network = OutcomeNetwork(self._inputs).requires_grad_(False)
         load_weights(self.network, self.pretrained)
-        self._shipped_prior = belief.prior(self.network.taste_shares, s.novel_prior, s.junk_prior)
-        self._site_prior = self._shipped_prior
-        self._points = points_of(space)  # (space, AXES)
+        self.shipped_prior = belief.prior(
+            self.network.taste_shares, self.network.thresholds.numel(), s.novel_prior, s.junk_prior
+        )
+        self.site_prior = self.shipped_prior
+        self._points = self._points_of(space)  # (space, axes)
         self._embeddings = self.network.difficulty_encoder(self._points)
 
     def probabilities(self, visit: Visit) -> Floats:
-        value, bonus = self._value_and_bonus(visit)
-        ucb = (value + bonus).double().numpy()
-        logits = (ucb - ucb.max()) / self.settings.temperature
-        weights: Floats = np.exp(logits.clip(-20)) * (logits > -20)
-        return weights / float(weights.sum())
+        value, bonus = self.value_and_bonus(visit, self.infer(visit))
+        return softmax((value + bonus).double().numpy(), self.settings.temperature)
 
     def q_values(self, visit: Visit) -> Floats:
         """The expected reward of each difficulty, without the bonus for exploring."""
-        return (2 * self._value_and_bonus(visit)[0] - 1).clamp(-1, 1).double().numpy()
+        value, _ = self.value_and_bonus(visit, self.infer(visit))
+        return (2 * value - 1).clamp(-1, 1).double().numpy()
 
     def learn(self, visit: Visit) -> None:
         """One step of online expectation maximisation for the site's mix of tastes."""
         s = self.settings
         if visit.games[-1].reward and len(visit.games) <= s.site_games:
-            self._site_prior = self._site_prior.lerp(self._infer(visit)[1], s.site_learning_rate)
+            self.site_prior = self.site_prior.lerp(self.infer(visit).belief, s.site_learning_rate)
 
     def state(self) -> Arrays:
-        return {"site_belief": self._site_prior.numpy()}
+        return {"site_belief": self.site_prior.numpy()}
 
     def restore(self, state: Arrays) -> None:
-        self._site_prior = torch.tensor(state["site_belief"]).view_as(self._shipped_prior)
+        self.site_prior = torch.tensor(state["site_belief"]).view_as(self.shipped_prior)
 
     @torch.inference_mode()
-    def _value_and_bonus(self, visit: Visit) -> tuple[Tensor, Tensor]:
-        """The expected like rate and the UCB bonus: each (space,)."""
-        s = self.settings
-        player, posterior = self._infer(visit)
-        value = belief.like_rates(posterior, self.network(player, self._embeddings).sigmoid_())
+    def value_and_bonus(
+        self, visit: Visit, inferred: Inference, among: Tensor | slice = _ALL
+    ) -> tuple[Tensor, Tensor]:
+        """The expected like rate and the UCB bonus: each (difficulties,), `among` the space's."""
+        s, (player, posterior) = self.settings, inferred
+        value = belief.like_rates(
+            posterior, self.network(player, self._embeddings[among]).sigmoid_()
+        )
         seen = Observations.of(visit, s.residual_points)
-        expected = belief.like_rates(posterior, self._predict(player, seen.points))  # (observed,)
+        points = self._points_of(seen.difficulties)
+        expected = belief.like_rates(posterior, self._predict(player, points))  # (observed,)
         smoothed = (seen.like_rates * seen.counts + 2 * expected) / (seen.counts + 2)
         residual, std = rbf_posterior(
-            seen.points,
-            self._points,
+            points,
+            self._points[among],
             seen.like_rates - expected,
             (smoothed * (1 - smoothed) + 0.05) / seen.counts,  # Bernoulli noise, kept above 0
             s.residual_length_scale,
@@ -105,29 +119,31 @@ class Bandit:
         ucb_weight = s.ucb_weight * math.log1p(float(seen.counts.sum()) / s.ucb_answer_scale)
         return value, (ucb_weight * std).minimum(0.9 * (1 - value))
 
-    def _infer(self, visit: Visit) -> tuple[Tensor, Tensor]:
-        """The player's embedding, (1, 2 * JOINT), and the belief about taste, (HYPOTHESES,)."""
+    def infer(self, visit: Visit) -> Inference:
         s, recent = self.settings, visit.games[-MAX_GAMES:]
         finished = [game for game in recent if not game.abandoned]
         abandoned = [game for game in recent if game.abandoned]
-        features = torch.from_numpy(log_features(final_metrics(finished)))
+        if visit.warm_up and self._inputs.log != BASIC_LOG:  # format 1 never saw a warm-up
+            finished.insert(0, Played(WARM_UP, visit.warm_up))
+        features = torch.from_numpy(log_features(final_metrics(finished), self._inputs.log))
+        points = self._points_of([game.difficulty for game in finished + abandoned])
         count, rating = torch.tensor([len(finished)]), torch.tensor([visit.rating])
-        player = self.network.embed_player(_points(finished)[None], features[None], count, rating)
+        player = self.network.embed_player(points[None, :count], features[None], count, rating)
         # Leaving cuts a log short, so that reward is about the game as it would have gone.
         outcomes = torch.cat(
-            [self.network.outcomes(features), self._predict(player, _points(abandoned))]
+            [self.network.outcomes(features), self._predict(player, points[count:])]
         )
         rewards = torch.tensor([float(game.reward or 0) for game in finished + abandoned])
-        prior = self._shipped_prior.lerp(self._site_prior, s.site_share)
-        return player, belief.update(
+        prior = self.shipped_prior.lerp(self.site_prior, s.site_share)
+        posterior = belief.update(
             prior, outcomes, rewards, s.label_noise, s.conjunction_label_noise
         )
+        return Inference(player, posterior)
 
     def _predict(self, player: Tensor, points: Tensor) -> Tensor:
-        """(games, AXES) -> (games, OUTCOMES)."""
+        """(games, axes) -> (games, outcomes)."""
         outcomes: Tensor = self.network(player, self.network.difficulty_encoder(points)).sigmoid()
         return outcomes
 
-
-def _points(games: list[Played]) -> Tensor:
-    return points_of([game.difficulty for game in games])
+    def _points_of(self, space: Space) -> Tensor:
+        return points_of(space, self._inputs.difficulty)

@@ -52,7 +52,7 @@ def python_calls() -> Iterator[Figure]:
 
 
 def directors() -> Iterator[Figure]:
-    player = Player(PERSONAS["advanced-fast"], flip=0.1)
+    player = Player(PERSONAS["advanced-fast"], careless=0.2)
     for name in DIRECTORS:
         build = functools.partial(build_director, name, SPACES["full"], 0)
         yield Figure(f"{name}: make_director, warm", 1e3 * seconds(build, 3), "ms")

@@ -1,6 +1,7 @@
 """`experiment adapt`: Lievrouw's experiments. One player, hundreds of games, a fresh director."""
 
 import functools
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -8,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from invaders.dda import SPACES, Visit
 from invaders.dda.spaces import Space
+from invaders.game import MetricArrays
 from invaders.game.arrays import Floats
 from invaders.lab.experiments.landscape import varied
 from invaders.lab.parallel import parallel_map
@@ -16,6 +19,8 @@ from invaders.lab.result import Result
 from invaders.lab.stats.intervals import with_margin
 from invaders.lab.visits import build_director, like_rates, play_visit
 from invaders.personas import Cohort, Player, population, tastes
+from invaders.personas.bots import AIMING_STYLES
+from invaders.personas.simulation import draw_seeds
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,9 +34,28 @@ def unseen_players(count: int, seed: int, cohort: Cohort = Cohort.EVALUATION) ->
     names = list(tastes.UNSEEN if cohort == Cohort.EVALUATION else tastes.TUNING)
     drawn = [population(n + 1, cohort, seed, [names[n % len(names)]])[n] for n in range(count)]
     return {
-        f"{player.persona.name}-{n}": replace(player, gain=0, flip=0, skip=0, skill=None)
+        f"{player.persona.name}-{n}": replace(player, gain=0, careless=0, skip=0, skill=None)
         for n, player in enumerate(drawn)
     }
+
+
+def key_players(count: int, seed: int, cohort: Cohort = Cohort.EVALUATION) -> dict[str, Player]:
+    """Players whose tastes hang on key presses alone, which no model has as an input.
+
+    Each likes the quarter of its own games on `grid81` that had most, or least, of one measure.
+    """
+    players: dict[str, Player] = {}
+    kinds = list(itertools.product(tastes.KEY_MEASURES, (1, -1)))
+    for number, player in enumerate(population(3 * count, cohort, seed)):
+        if player.persona.style in AIMING_STYLES and len(players) < count:
+            measure, sign = kinds[len(players) % len(kinds)]
+            games = player.persona.play_many(
+                SPACES["grid81"], draw_seeds([seed, 18, number], 81, 4)
+            )
+            taste = tastes.key_taste(measure, sign, MetricArrays(games))
+            name = f"{'most' if sign > 0 else 'least'} {measure}-{number}"
+            players[name] = Player(replace(player.persona, taste=taste))
+    return players
 
 
 def true_like_rates(player: Player, space: Space, games: int, seed: int) -> tuple[Floats, float]:
@@ -103,7 +127,7 @@ def _run(
     index = {difficulty: number for number, difficulty in enumerate(space)}
     q_values = getattr(director.policy, "q_values", None)
     served, values = [], []
-    for step in play_visit(director, player, games, [seed, 8, run], learn=True):
+    for step in play_visit(director, player, games, [seed, 8, run], True, Visit()):
         served.append(index[step.choice.difficulty])
         if q_values and (games - len(served)) % Q_EVERY == 0:
             values.append(q_values(step.visit))

@@ -20,10 +20,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 POWER = 0.8
-STAY_PROBABILITY = {
-    True: 0.75,
-    False: 0.45,
-}  # assumed: the chance of another game after a like, or not
 LONGEST_VISIT = 30
 
 
@@ -31,17 +27,16 @@ def rehearse(study: Study, arm: Arm, visits: int, seed: int, stream: int) -> pd.
     """The outcomes of one arm's simulated visits. Each `stream` has other visitors."""
     director, rng = arm.build(seed), np.random.default_rng([seed, stream])
     use_one_thread()
-    rows = []
+    rows, rating = [], study.questions.rating
     for number, player in enumerate(population(visits, Cohort.SITE, int(rng.integers(2**31)))):
         rewards, games = [], 0
         for step in play_visit(
             director, player, LONGEST_VISIT, [seed, stream, number], not arm.frozen
         ):
             games += 1
-            if (said := step.visit.games[-1].reward) and (rating := study.questions.rating):
-                answer = simulated_answer(rating, said, rng)
+            if rating and (answer := simulated_answer(rating, step.reaction, rng)):
                 rewards.append(getattr(study.rewards, answer))
-            if rng.random() > STAY_PROBABILITY[step.liked]:
+            if not step.reaction.stays:
                 break
         rows.append((arm.name, np.mean(rewards) if rewards else np.nan, games, np.nan))
     return pd.DataFrame(rows, columns=["arm", "reward", "games", "abandoned"])

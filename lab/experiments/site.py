@@ -11,23 +11,25 @@ from invaders.game.arrays import Floats
 from invaders.lab.parallel import parallel_map
 from invaders.lab.result import Result
 from invaders.lab.stats.intervals import with_margin
-from invaders.lab.visits import build_director, likes_by_game, noisy_players, play_visit
-from invaders.personas import Cohort, Player, tastes
+from invaders.lab.visits import build_director, meet, play_visit
+from invaders.personas import Cohort, Player, population, tastes
 
 SITE_GAMES = 5  # in each visit that is learnt from
-LATER_GAMES = 10
+LATER_GAMES = 5
 JUNK_ANSWERS = 1000
 
 
 def junk_players(seed: int) -> dict[str, list[Player]]:
     """Visitors whose answers say nothing about their games."""
-    players = noisy_players(JUNK_ANSWERS // SITE_GAMES, tastes.TRAINING, seed, cohort=Cohort.SITE)
+    players = [
+        replace(each, skip=0) for each in population(JUNK_ANSWERS // SITE_GAMES, Cohort.SITE, seed)
+    ]
 
     def always(player: Player, liked: bool) -> Player:
-        return replace(player, flip=0, persona=replace(player.persona, taste=lambda _: liked))
+        return replace(player, careless=0, persona=replace(player.persona, taste=lambda _: liked))
 
     return {
-        "random answers": [replace(player, flip=0.5) for player in players],
+        "random answers": [replace(player, careless=1) for player in players],
         "always like": [always(player, True) for player in players],
         "always dislike": [always(player, False) for player in players],
         "one answer each": [always(player, n % 2 == 0) for n, player in enumerate(players)],
@@ -39,16 +41,13 @@ def site(
 ) -> Result:
     cases = {
         family: (
-            noisy_players(visits, [family], seed, cohort=Cohort.SITE),
-            noisy_players(players, [family], seed),
+            population(visits, Cohort.SITE, seed, [family]),
+            population(players, Cohort.EVALUATION, seed, [family]),
         )
         for family in tastes.UNSEEN
     }
-    usual = noisy_players(players, tastes.TRAINING, seed)
-    cases["trained tastes"] = (
-        noisy_players(visits, tastes.TRAINING, seed, cohort=Cohort.SITE),
-        usual,
-    )
+    usual = population(players, Cohort.EVALUATION, seed)
+    cases["the usual visitors"] = population(visits, Cohort.SITE, seed), usual
     cases |= {name: (junk, usual) for name, junk in junk_players(seed).items()}
     entries = [(director, case) for director in directors for case in cases]
     tasks = [(director, space, *cases[case], seed) for director, case in entries]
@@ -80,4 +79,4 @@ def before_and_after(
         trained = build_director(name, space, seed)
         trained.load(state)
     pair = build_director(name, space, seed), trained
-    return np.array([likes_by_game(each, later, LATER_GAMES, [seed, 10]).mean(1) for each in pair])
+    return np.array([meet(each, later, LATER_GAMES, [seed, 10]).liked.mean(1) for each in pair])

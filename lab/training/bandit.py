@@ -9,19 +9,23 @@ from scipy.cluster.vq import kmeans2
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
+from invaders.dda import WARM_UP
 from invaders.dda.bandit.network import MAX_CONTEXT, TASTES, THRESHOLDS, OutcomeNetwork
-from invaders.dda.features import log_features
+from invaders.dda.features import Inputs, difficulty_features, log_features
 from invaders.dda.layers import weights_of
 from invaders.dda.models import Arrays
+from invaders.dda.visit import RATINGS
 from invaders.game import METRICS, MetricArrays
-from invaders.game.arrays import Bools
 from invaders.lab.training.optimiser import LossRecord, minimise
-from invaders.lab.training.tables import PRACTICE, Tables
+from invaders.lab.training.tables import PRACTICE, WARM_UPS, Tables, draw_columns
 from invaders.personas import tastes
+from invaders.personas.players import draw_taste
+from invaders.personas.reactions import appeal, like_chance
 
 SAMPLED_TASTES = 4096  # which k-means clusters into the network's `TASTES`
-CLASSIFIER_GAMES = 200_000
+CLASSIFIER_GAMES = 60_000
 VISITS, TARGETS = 192, 20  # in a batch; and games to predict for each visit
+SPACES_A_BATCH, WARMED_UP = 8, 0.7  # the share of visits that open with a warm-up
 
 
 def train_network(
@@ -29,13 +33,12 @@ def train_network(
 ) -> tuple[Arrays, list[LossRecord]]:
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
-    network = OutcomeNetwork()
+    network = OutcomeNetwork(Inputs())
     games = _sample_games(training, rng), _sample_games(held_out, np.random.default_rng(seed))
-    families = list(tastes.TRAINING.values())
-    sampled = [families[number % len(families)](rng) for number in range(SAMPLED_TASTES)]
+    sampled = [draw_taste(rng, rng.random())[1] for _ in range(SAMPLED_TASTES)]
     losses = fit_classifier(network, sampled, *games, rng, steps // 4)
     losses += fit_outcomes(network, training, held_out, rng, steps)
-    return weights_of(network), losses
+    return weights_of(network) | Inputs().as_arrays(), losses
 
 
 def _sample_games(tables: Tables, rng: np.random.Generator) -> NDArray[np.int32]:
@@ -54,15 +57,17 @@ def fit_classifier(
 ) -> list[LossRecord]:
     """Cluster tastes that like the same games, and learn each cluster's share of likes."""
     network.thresholds = _thresholds(torch.from_numpy(log_features(training)))
-    sample = _likes(sampled, training[:2000]).astype(np.float32)
+    sample = _likes(sampled, training[:2000])
     projected = np.linalg.svd(sample, full_matrices=False)[2][:96] @ sample.T  # (96, tastes)
     _, cluster = kmeans2(projected.T, TASTES, iter=30, minit="++", rng=rng)
     network.taste_shares += torch.tensor(np.bincount(cluster, minlength=TASTES) / len(sampled))
 
     def examples(finals: NDArray[np.int32]) -> tuple[Tensor, Tensor]:
-        """Inputs, (games, LOG_FEATURES), and soft labels, (games, TASTES)."""
-        likes = _likes(sampled, finals)
-        shares = np.stack([likes[cluster == each].mean(0, np.float32) for each in range(TASTES)], 1)
+        """Inputs, (games, features), and soft labels, (games, TASTES)."""
+        shares = np.zeros((len(finals), TASTES), np.float32)
+        for each in np.unique(cluster):
+            members = [sampled[number] for number in np.flatnonzero(cluster == each).tolist()]
+            shares[:, each] = _likes(members, finals).mean(0)
         return torch.from_numpy(log_features(finals)), torch.from_numpy(shares)
 
     def loss(data: tuple[Tensor, Tensor], _: np.random.Generator) -> Tensor:
@@ -72,18 +77,18 @@ def fit_classifier(
 
     parameters = network.taste_classifier.parameters()
     return minimise(
-        parameters, loss, examples(training), examples(held_out), rng, steps, 5e-3, "dqn tastes"
+        parameters, loss, examples(training), examples(held_out), rng, steps, 5e-3, "bandit tastes"
     )
 
 
-def _likes(sampled: Sequence[tastes.Taste], finals: NDArray[np.int32]) -> Bools:
-    """(tastes, games)."""
+def _likes(sampled: Sequence[tastes.Taste], finals: NDArray[np.int32]) -> NDArray[np.float32]:
+    """(tastes, games): the chance of a like."""
     metrics = MetricArrays(np.asfortranarray(finals))
-    return np.array([taste(metrics) for taste in sampled])
+    return np.array([like_chance(appeal(taste, metrics)) for taste in sampled], np.float32)
 
 
 def _thresholds(features: Tensor) -> Tensor:
-    """(LOG_FEATURES, THRESHOLDS): near quantiles, but between the values that a count can take."""
+    """(features, THRESHOLDS): near quantiles, but between the values that a count can take."""
     rows = []
     for column in features.T:
         values = column.unique()
@@ -110,7 +115,7 @@ def fit_outcomes(
         return cross_entropy(logits, network.outcomes(features[:, -TARGETS:]))
 
     return minimise(
-        network.parameters(), loss, training, held_out, rng, steps, 4e-3, "dqn outcomes"
+        network.parameters(), loss, training, held_out, rng, steps, 4e-3, "bandit outcomes"
     )
 
 
@@ -125,7 +130,9 @@ def _sample_visits(
     player = rng.integers(len(tables.finals), size=(VISITS, 1))
     count = rng.integers(context + 1, size=(VISITS, 1))
     replicate = rng.integers(2, size=(VISITS, 1))
-    columns = rng.integers(tables.finals.shape[1], size=(VISITS, context + TARGETS))
+    spaces = [draw_columns(rng) for _ in range(SPACES_A_BATCH)]
+    first, last = np.resize([(each.start, each.stop) for each in spaces], (VISITS, 2)).T[..., None]
+    columns = rng.integers(first, last, size=(VISITS, context + TARGETS))
     # A director returns to difficulties that went well, so many visits hold only a few.
     distinct = rng.integers(1, 2 * context, size=(VISITS, 1))
     columns[:, :context] = np.take_along_axis(columns, np.arange(context) % distinct, 1)
@@ -133,11 +140,15 @@ def _sample_visits(
     stage = np.abs(practice[..., None] - PRACTICE).argmin(-1)
     stage = np.where(tables.improving[player], stage, rng.integers(len(PRACTICE), size=stage.shape))
     is_target = np.arange(context + TARGETS) >= context
+    points = tables.points[tables.difficulty_index[player, columns]]
+    finals = tables.finals[player, columns, stage, replicate ^ is_target]
+    warmed_up = rng.random(VISITS) < WARMED_UP
+    points[warmed_up, 0] = difficulty_features([WARM_UP])
+    finals[warmed_up, 0] = tables.warm_ups[player[warmed_up, 0], rng.integers(WARM_UPS)]
+    rating = np.where(rng.random(VISITS) < 0.5, tables.ratings[player[:, 0]], RATINGS - 1)
     return (
-        torch.from_numpy(tables.coordinates[tables.difficulty_index[player, columns]]),
-        torch.from_numpy(
-            log_features(tables.finals[player, columns, stage, replicate ^ is_target])
-        ),
+        torch.from_numpy(points),
+        torch.from_numpy(log_features(finals)),
         torch.from_numpy(count[:, 0]),
-        torch.from_numpy(tables.ratings[player[:, 0]]),
+        torch.from_numpy(rating),
     )

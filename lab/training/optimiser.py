@@ -34,6 +34,7 @@ def minimise(
     steps: int,
     learning_rate: float,
     stage: str,
+    after_step: Callable[[int], None] = lambda _: None,
 ) -> list[LossRecord]:
     """The losses before the first step and at even intervals. They also go to stderr."""
     trainable = [parameter for parameter in parameters if parameter.requires_grad]
@@ -55,6 +56,7 @@ def minimise(
         nn.utils.clip_grad_norm_(trainable, 1.0)
         optimiser.step()
         schedule.step()
+        after_step(step)
         if step * EVALUATIONS // steps > (step - 1) * EVALUATIONS // steps:
             history.append(record(step))
     return history

@@ -10,7 +10,7 @@ from invaders.dda import Policy, gp, staircase
 from invaders.dda.flow.director import FlowDirector
 from invaders.dda.models import Arrays
 from invaders.lab.search import Axis, Grid, Point, Round, Search, search_grid
-from invaders.lab.training.objectives import Objective, long_visit_like_rate, newcomer_like_rate
+from invaders.lab.training.objectives import Objective, liked_per_visit, long_visit_like_rate
 
 Tuned = tuple[Arrays, dict[str, Search]]
 
@@ -71,7 +71,7 @@ def _tune(
     rounds: list[Round],
     seed: int,
     jobs: int,
-    objective: Objective = newcomer_like_rate,
+    objective: Objective = liked_per_visit,
 ) -> Search:
     def score(point: Point, players: int) -> float:
         return objective(functools.partial(policy, model=model(point)), players, seed)

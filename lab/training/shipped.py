@@ -7,22 +7,25 @@ from pathlib import Path
 
 import torch
 
-from invaders.dda.models import model_path, write_model
+from invaders.dda.dqn.policy import BANDIT
+from invaders.dda.models import model_path, read_model, shipped, write_model
 from invaders.game.errors import unknown
 from invaders.lab.search import Search
 from invaders.lab.training import rivals
 from invaders.lab.training.bandit import train_network
+from invaders.lab.training.best_fixed import fit_liking
+from invaders.lab.training.dqn import train_dqn
 from invaders.lab.training.flow import flow_models
 from invaders.lab.training.gp import fit_prior
 from invaders.lab.training.hardness import fit_hardness
 from invaders.lab.training.optimiser import LossRecord
 from invaders.lab.training.tables import simulate_tables
-from invaders.personas import Cohort, tastes
+from invaders.personas import Cohort
 from invaders.personas.simulation import count_jobs
 
-MODELS = ("dqn", "gp", "staircase", "flow")
-PLAYERS, HELD_OUT_PLAYERS, TUNING_PLAYERS = 4096, 256, 1200
-NETWORK_STEPS, PRIOR_STEPS = 10_000, 3000
+MODELS = ("bandit", "dqn", "best-fixed", "gp", "staircase", "flow")
+PLAYERS, HELD_OUT_PLAYERS, TUNING_PLAYERS = 4096, 240, 1200
+BANDIT_STEPS, DQN_STEPS, PRIOR_STEPS = 8000, 8000, 3000
 
 
 @dataclass
@@ -54,15 +57,22 @@ def train(out: Path, only: Sequence[str], effort: float, seed: int, jobs: int) -
     held_out = simulate_tables(scaled(HELD_OUT_PLAYERS, 4), Cohort.TUNING, seed, jobs)
     tuning, hardness = (scaled(TUNING_PLAYERS, 4), seed, jobs), fit_hardness(tables)
     log = TrainingLog()
-    for name in names:
+    for name in sorted(set(names), key=MODELS.index):
         torch.set_num_threads(1)  # so that the weights do not depend on the cores
         losses: list[LossRecord] = []
         searches: dict[str, Search] = {}
-        if name == "dqn":
-            model, losses = train_network(tables, held_out, seed, scaled(NETWORK_STEPS, 10))
+        if name == "bandit":
+            model, losses = train_network(tables, held_out, seed, scaled(BANDIT_STEPS, 10))
+        elif name == "dqn":
+            model, losses = train_dqn(tables, held_out, seed, scaled(DQN_STEPS, 10))
+            bandit = (
+                read_model(model_path("bandit", out)) if "bandit" in names else shipped("bandit")
+            )
+            model |= {BANDIT + key: array for key, array in bandit.items()}
+        elif name == "best-fixed":
+            model = fit_liking(tables)
         elif name == "gp":
-            families = list(tastes.TRAINING.values())
-            prior, losses = fit_prior(tables, held_out, families, seed, scaled(PRIOR_STEPS, 10))
+            prior, losses = fit_prior(tables, held_out, seed, scaled(PRIOR_STEPS, 10))
             model, searches = rivals.tune_gp(prior, *tuning)
         elif name == "staircase":
             model, searches = rivals.tune_staircase(hardness, *tuning)

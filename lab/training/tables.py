@@ -1,59 +1,102 @@
 """The games that every shipped model is trained on.
 
-Tastes are functions of a game's metrics, so only the players' skills are simulated. Any
-number of tastes can then be laid over the same games.
+A taste is a function of a game's metrics, so only the players' skills are simulated. Any number
+of tastes can then be laid over the same games.
 """
 
-from dataclasses import dataclass
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import joblib
 import numpy as np
 from numpy.typing import NDArray
 
-from invaders.dda import SPACES, Visit
-from invaders.dda.spaces import coordinates
+from invaders.dda import SPACES, WARM_UP, Visit
+from invaders.dda.features import Features, difficulty_features
 from invaders.game import METRICS, Difficulty
-from invaders.game.arrays import Ints
+from invaders.game.arrays import Bools, Ints
 from invaders.logs.progress import track
 from invaders.personas import Cohort, Player, population
+from invaders.personas.players import draw_habits
 from invaders.personas.simulation import draw_seeds
 
-PRACTICE = (0, 3, 7, 15)  # games of practice at each stage; a stage has two replicates of a game
-GRID = len(SPACES["grid81"])
-SAMPLED = 162  # difficulties of `full` per player
+PRACTICE = (0, 5)  # games of practice at each stage; a stage has two replicates of a game
+WARM_UPS = 16  # of each player
+PANELS = 12  # player n is in panel n % PANELS, whose members all play the same difficulties
+COLUMNS = {"arcade": slice(0, 256), "grid81": slice(256, 337), "full": slice(337, 385)}
+_SPACE_SHARES = (0.75, 0.17, 0.08)
 
 
 @dataclass
 class Tables:
+    players: Sequence[Player]
     difficulties: tuple[Difficulty, ...]
-    difficulty_index: Ints  # (players, columns): indices into `difficulties`, grid81 first
+    difficulty_index: Ints  # (players, columns): indices into `difficulties`
     finals: NDArray[np.int32]  # (players, columns, stage, replicate, metric)
-    ratings: Ints  # (players,): `Visit.rating`
-    improving: NDArray[np.bool_]  # (players,): whether practice changes the player
+    warm_ups: NDArray[np.int32]  # (players, WARM_UPS, metric)
 
-    def __post_init__(self) -> None:
-        self.coordinates = coordinates(self.difficulties).astype(np.float32)
+    @functools.cached_property
+    def points(self) -> Features:
+        """(difficulties, features)."""
+        return difficulty_features(self.difficulties)
+
+    @functools.cached_property
+    def ratings(self) -> Ints:
+        """(players,): `Visit.rating`."""
+        return np.array([Visit(skill=player.skill).rating for player in self.players])
+
+    @functools.cached_property
+    def improving(self) -> Bools:
+        """(players,): whether practice changes the player."""
+        return np.array([player.gain > 0 for player in self.players])
+
+    def visitor(self, number: int, rng: np.random.Generator) -> Player:
+        """Someone who plays as this player does, with a fresh taste and way of answering."""
+        player = self.players[number]
+        return replace(draw_habits(player.persona, player.ability, rng), gain=player.gain)
+
+
+def draw_columns(rng: np.random.Generator) -> slice:
+    """The space of one training visit."""
+    return COLUMNS[str(rng.choice(list(COLUMNS), p=_SPACE_SHARES))]
+
+
+def stage_after(games: int) -> int:
+    return int(2 * games > PRACTICE[1])
 
 
 def simulate_tables(size: int, cohort: Cohort, seed: int, jobs: int) -> Tables:
-    difficulties = SPACES["grid81"] + SPACES["full"]
+    """Between them the panels cover all of `arcade`, and each spans it from gentle to fierce."""
+    panels = [
+        [
+            difficulty
+            for name, columns in COLUMNS.items()
+            for difficulty in _share(SPACES[name], panel, columns.stop - columns.start)
+        ]
+        for panel in range(PANELS)
+    ]
+    index = {each: n for n, each in enumerate(dict.fromkeys(d for own in panels for d in own))}
+    panel_index = np.array([[index[difficulty] for difficulty in own] for own in panels])
     players = population(size, cohort, seed)
-    rng = np.random.default_rng([cohort, seed])
-    sampled = [GRID + rng.choice(len(SPACES["full"]), SAMPLED, replace=False) for _ in players]
-    difficulty_index = np.column_stack([np.tile(np.arange(GRID), (size, 1)), sampled])
 
-    def play(number: int, player: Player) -> Ints:
-        own = [difficulties[index] for index in difficulty_index[number]]
+    def play(number: int, player: Player) -> tuple[Ints, Ints]:
+        own = panels[number % PANELS]
         seeds = draw_seeds([cohort, seed, number, 1], len(PRACTICE), len(own), 2)
         stages = [player.after(n).play_many(own, s) for n, s in zip(PRACTICE, seeds, strict=True)]
-        return np.stack(stages, 1)
+        warm_up_seeds = draw_seeds([cohort, seed, number, 2], 1, WARM_UPS)
+        return np.stack(stages, 1), player.persona.play_many([WARM_UP], warm_up_seeds)[0]
 
-    finals = np.empty((*difficulty_index.shape, len(PRACTICE), 2, len(METRICS)), np.int32)
+    finals = np.empty((size, len(panels[0]), len(PRACTICE), 2, len(METRICS)), np.int32)
+    warm_ups = np.empty((size, WARM_UPS, len(METRICS)), np.int32)
     workers = joblib.Parallel(jobs, prefer="threads", return_as="generator")
     played = workers(joblib.delayed(play)(*numbered) for numbered in enumerate(players))
     for number, games in enumerate(track(played, "Simulating players", size)):
-        finals[number] = games
-    ratings = np.array([Visit(skill=player.skill).rating for player in players])
-    return Tables(
-        difficulties, difficulty_index, finals, ratings, np.array([p.gain > 0 for p in players])
-    )
+        finals[number], warm_ups[number] = games
+    return Tables(players, tuple(index), panel_index[np.arange(size) % PANELS], finals, warm_ups)
+
+
+def _share(space: Sequence[Difficulty], panel: int, count: int) -> Sequence[Difficulty]:
+    if len(space) == count:
+        return space
+    return space[panel :: len(space) // count][:count]

@@ -1,0 +1,1 @@
+"""`dqn`: a deep Q-network that picks the difficulty with the most liked games still to come."""

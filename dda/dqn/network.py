@@ -1,0 +1,68 @@
+"""A recurrent Q-network with the action as an input, so that it serves any space.
+
+Hausknecht and Stone (2015), "Deep Recurrent Q-Learning for Partially Observable MDPs". The state is
+a GRU's summary of the visit. Each head is a dot product of that state's embedding and a
+difficulty's, so one matrix product values thousands of difficulties.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from invaders.dda.dqn.observation import arrival_size, game_size
+from invaders.dda.features import Inputs
+from invaders.dda.layers import mlp
+
+MEMORY = 8  # games of a visit in training; of a longer one it reads the latest
+STATE, HIDDEN = 96, 128
+RANKS = (40, 16, 8)  # of the embeddings for the three heads
+
+
+class Heads(NamedTuple):
+    """Each is (..., difficulties)."""
+
+    like_logit: Tensor  # of this game being liked: its expected reward
+    win_logit: Tensor  # an auxiliary task, and the director's account of itself
+    future: Tensor  # liked games to come after this one
+
+    @property
+    def q(self) -> Tensor:
+        return self.like_logit.sigmoid() + self.future
+
+
+class QNetwork(nn.Module):
+    def __init__(self, inputs: Inputs) -> None:
+        super().__init__()
+        self.arrival_encoder = mlp(arrival_size(inputs), STATE, STATE)
+        self.game_encoder = nn.Sequential(nn.Linear(game_size(inputs), STATE), nn.SiLU())
+        self.gru = nn.GRU(STATE, STATE, batch_first=True)
+        self.state_encoder = mlp(STATE, HIDDEN, sum(RANKS))
+        self.difficulty_encoder = mlp(len(inputs.difficulty), HIDDEN, STATE, sum(RANKS))
+        self.repeat_logit = nn.Parameter(torch.zeros(()))
+        self.like_to_future = nn.Parameter(torch.ones(()))
+
+    def states(self, arrivals: Tensor, games: Tensor) -> Tensor:
+        """(visits, arrival), (visits, games, game) -> (visits, 1 + games, STATE)."""
+        first: Tensor = self.arrival_encoder(arrivals).tanh()[:, None]
+        if not games.shape[1]:
+            return first
+        later, _ = self.gru(self.game_encoder(games), first.transpose(0, 1))
+        return torch.cat([first, later], 1)
+
+    def forward(
+        self,
+        states: Tensor,  # (..., STATE)
+        difficulties: Tensor,  # (difficulties, sum(RANKS)), from `difficulty_encoder`
+        repeats: Tensor,  # (..., difficulties): 1 where the visit has had that game already
+    ) -> Heads:
+        pairs = zip(
+            self.state_encoder(states).split_with_sizes(RANKS, -1),
+            difficulties.split_with_sizes(RANKS, -1),
+            strict=True,
+        )
+        like, win, future = (state @ difficulty.T for state, difficulty in pairs)
+        like = like + self.repeat_logit * repeats
+        # People stay on after a game that they liked. Saying so leaves the noisy TD errors less
+        # to teach, and they do not reach the like head through it.
+        return Heads(like, win, future + self.like_to_future * like.detach().sigmoid())

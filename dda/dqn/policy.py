@@ -1,0 +1,133 @@
+"""`dqn`: serve the difficulty with the highest Q, which is the liked games still to come.
+
+The Q-network knows short visits by ordinary visitors. The bandit, which is part of the model, takes
+over as far as it finds a visitor or a site unlike those, or as a visit grows long. It is also what
+learns on site.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from invaders.dda.bandit import belief
+from invaders.dda.bandit.policy import Bandit, Inference
+from invaders.dda.dqn.network import MEMORY, Heads, QNetwork
+from invaders.dda.dqn.observation import observe_arrivals, observe_games
+from invaders.dda.features import Inputs
+from invaders.dda.layers import load_weights, points_of
+from invaders.dda.models import Arrays, shipped
+from invaders.dda.policy import Expectation, softmax
+from invaders.dda.spaces import Space
+from invaders.dda.visit import Visit
+from invaders.game.arrays import Bools, Floats
+
+BANDIT = "bandit."  # the prefix of its arrays in the model
+SHORTLIST = 256  # the bandit is slow, so it values the best so many, and as many spread evenly
+Ramp = tuple[float, float]  # where the bandit's share starts to rise from 0, and where it is 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    temperature: float = 0.005  # a difficulty that is worth this much less is 1/e as likely
+    myopic: bool = False  # leave the future out of Q, as a discount of 0 would
+    visit_games: Ramp = (10, 30)
+    novelty: Ramp = (0.5, 0.9)  # the probability of a taste that was not trained on
+    site_shift: Ramp = (0.25, 0.5)  # the total variation between the site's prior and the shipped
+
+
+class Dqn:
+    def __init__(
+        self, space: Space, seed: int, model: Arrays | None = None, settings: Settings | None = None
+    ) -> None:
+        self.settings = settings or Settings()
+        self.pretrained = model = shipped("dqn") if model is None else model
+        self._inputs = Inputs.of(model)
+        with torch.random.fork_rng():  # building a network draws from the caller's stream
+            self.q_network = QNetwork(self._inputs).requires_grad_(False)
+        load_weights(self.q_network, model)
+        own = {key.removeprefix(BANDIT): model[key] for key in model if key.startswith(BANDIT)}
+        self.bandit = Bandit(space, seed, own)
+        self._embeddings = self.q_network.difficulty_encoder(
+            points_of(space, self._inputs.difficulty)
+        )
+        self._hashes = np.array([hash(difficulty) for difficulty in space])
+
+    @torch.inference_mode()
+    def probabilities(self, visit: Visit) -> Floats:
+        heads, inferred = self._heads(visit), self.bandit.infer(visit)
+        worth = heads.like_logit.sigmoid() if self.settings.myopic else heads.q
+        allowed = torch.from_numpy(self._allowed(visit))
+        worth = worth.masked_fill(~allowed, -torch.inf)
+        temperature = self.settings.temperature
+        if share := self._bandit_share(visit, inferred):
+            among = _shortlist(worth, allowed)
+            value, bonus = self.bandit.value_and_bonus(visit, inferred, among)
+            blend = worth[among].lerp(value + bonus, share)
+            worth = torch.full_like(worth, -torch.inf).index_put((among,), blend)
+            temperature += share * (self.bandit.settings.temperature - temperature)
+        return softmax(worth.double().numpy(), temperature)
+
+    @torch.inference_mode()
+    def expectation(self, visit: Visit, index: int) -> Expectation:
+        among = torch.tensor([index])
+        heads = self._heads(visit)
+        return Expectation(
+            float(heads.win_logit[index].sigmoid()), float(self._like_rates(visit, heads, among))
+        )
+
+    @torch.inference_mode()
+    def q_values(self, visit: Visit) -> Floats:
+        """The expected reward of each difficulty as the next game, from -1 to 1."""
+        everything = torch.arange(len(self._hashes))
+        return (2 * self._like_rates(visit, self._heads(visit), everything) - 1).double().numpy()
+
+    def learn(self, visit: Visit) -> None:
+        self.bandit.learn(visit)
+
+    def state(self) -> Arrays:
+        return self.bandit.state()
+
+    def restore(self, state: Arrays) -> None:
+        self.bandit.restore(state)
+
+    def _heads(self, visit: Visit) -> Heads:
+        """Each is (space,)."""
+        arrival = torch.from_numpy(observe_arrivals([visit], self._inputs))
+        games = torch.from_numpy(observe_games(visit.games[-MEMORY:], self._inputs))
+        state = self.q_network.states(arrival, games[None])[0, -1]
+        repeats = np.isin(self._hashes, [hash(game.difficulty) for game in visit.games])
+        heads: Heads = self.q_network(state, self._embeddings, torch.from_numpy(repeats))
+        return heads
+
+    def _like_rates(self, visit: Visit, heads: Heads, among: Tensor) -> Tensor:
+        inferred = self.bandit.infer(visit)
+        value, _ = self.bandit.value_and_bonus(visit, inferred, among)
+        share = self._bandit_share(visit, inferred)
+        return heads.like_logit[among].sigmoid().lerp(value.clamp(0, 1), share)
+
+    def _bandit_share(self, visit: Visit, inferred: Inference) -> float:
+        s, bandit = self.settings, self.bandit
+        site, as_shipped = map(belief.without_junk, (bandit.site_prior, bandit.shipped_prior))
+        signs = (
+            (len(visit.games), s.visit_games),
+            (belief.novelty(belief.without_junk(inferred.belief)), s.novelty),
+            (float((site - as_shipped).abs().sum()) / 2, s.site_shift),
+        )
+        return max(float(np.interp(sign, ramp, (0, 1))) for sign, ramp in signs)
+
+    def _allowed(self, visit: Visit) -> Bools:
+        """A disliked game never returns, unless the space is too small to spare it."""
+        disliked = [hash(game.difficulty) for game in visit.games if (game.reward or 0) < 0]
+        allowed = ~np.isin(self._hashes, disliked)
+        roomy = len(allowed) >= 10 * min(len(visit.games), 100)
+        return allowed if roomy and allowed.any() else np.ones_like(allowed)
+
+
+def _shortlist(worth: Tensor, allowed: Tensor) -> Tensor:
+    """Indices into the space."""
+    listed = torch.zeros_like(allowed)
+    listed[worth.topk(min(SHORTLIST, len(worth))).indices] = True
+    listed[:: max(len(worth) // SHORTLIST, 1)] = True
+    return (listed & allowed).nonzero()[:, 0]
