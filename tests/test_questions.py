@@ -10,6 +10,7 @@ from conftest import ROOT
 from support import Fork, sql
 
 from invaders.logs.questions import QUESTIONS, Option, Question
+from invaders.personas.reactions import Reaction
 from invaders.study.file import make_study
 from invaders.study.language import load_words
 from invaders.study.questions import simulated_answer
@@ -68,19 +69,22 @@ def test_describing_a_question_is_the_whole_change():
 
 
 @pytest.mark.parametrize(
-    ("after", "verdict", "expected"),
+    ("after", "mood", "liked", "expected"),
     [
-        ("mood", 1, "excited cheerful relaxed calm"),
-        ("mood", -1, "bored sad irritated"),
-        ("thumbs", 1, "up"),
-        ("thumbs", -1, "down"),
-        ("thumbs", None, "up down"),
+        ("mood", "tense", True, "tense"),
+        ("mood", None, True, None),
+        ("thumbs", None, True, None),
+        ("thumbs", "calm", False, "up"),
+        ("thumbs", "bored", True, "down"),
+        ("thumbs", "neutral", True, "up"),
+        ("thumbs", "neutral", False, "down"),
     ],
 )
-def test_a_simulated_answer_agrees_with_the_verdict(after, verdict, expected):
+def test_a_simulated_answer_agrees_with_the_reaction(after, mood, liked, expected):
     question = make_study({"name": "s", "questions": {"after": after}}).questions.rating
-    rng = np.random.default_rng(0)
-    assert {simulated_answer(question, verdict, rng) for _ in range(60)} == set(expected.split())
+    reaction, rng = Reaction(0.5, liked, mood, stays=True), np.random.default_rng(0)
+    assert {simulated_answer(question, reaction, rng) for _ in range(20)} == {expected}
+    assert {simulated_answer(question, None, rng) for _ in range(99)} == set(question.values)
 
 
 @pytest.mark.parametrize(
