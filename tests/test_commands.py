@@ -64,6 +64,7 @@ def test_help_imports_nothing_heavy():
         ("merge none.sqlite", "no store"),
         ("experiment newcomers --director nope:Nope", "cannot load"),
         ("experiment landscape --space full --games 1000000", "games in all"),
+        ("experiment tune gp-plian", "did you mean 'gp-plain'"),
         ("train --only dqm", "did you mean 'dqn'"),
     ],
 )
@@ -183,7 +184,15 @@ def test_flow_ladder(cli):
 
 
 def test_train_repeats_from_its_seed_and_makes_usable_models(cli):
-    cli("train", "--effort", 0.002, "--out", "a", "--jobs", 1)
+    log = json.loads(cli("train", "--effort", 0.002, "--out", "a", "--jobs", 1, "--json"))
+    for stage in ("dqn tastes", "dqn outcomes", "gp prior"):
+        first, *_, last = (record for record in log["losses"] if record["stage"] == stage)
+        assert first["held_out_loss"] > last["held_out_loss"] != last["training_loss"]
+    assert set(log["searches"]) == {"gp", "gp, long visits", "staircase", "flow"}
+    for search in log["searches"].values():
+        final = [row for row in search["scores"] if row["budget"] == search["scores"][-1]["budget"]]
+        top = max(row["score"] for row in final)
+        assert any(search["best"].items() <= row.items() for row in final if row["score"] == top)
     cli("train", "--effort", 0.002, "--out", "b", "--jobs", 2, "--only", "dqn")
     assert Path("a/dqn.safetensors").read_bytes() == Path("b/dqn.safetensors").read_bytes()
     for name in ("dqn", "gp", "staircase", "flow"):

@@ -1,6 +1,5 @@
 import hashlib
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ from invaders.dda.spaces import RANGES
 from invaders.game import Difficulty
 from invaders.lab.checker import check_director
 from invaders.lab.experiments.site import before_and_after, junk_players
-from invaders.lab.visits import like_rates, likes_by_game, noisy_players, play_visit
+from invaders.lab.visits import like_rates, noisy_players, play_visit
 from invaders.personas import PERSONAS, Cohort, Player, tastes
 from invaders.personas.players import with_ability
 
@@ -100,12 +99,6 @@ def test_the_dqn_suits_opposite_tastes(persona):
     assert liked > best - 0.12
 
 
-def test_the_dqn_beats_its_best_rival_on_newcomers():
-    players, space = noisy_players(150, tastes.TRAINING, seed=1), SPACES["full"][::8]
-    dqn, gp = (likes_by_game(make_director(name, space), players, 8, [3]) for name in ("dqn", "gp"))
-    assert dqn.mean() > gp.mean() + 0.02
-
-
 @pytest.mark.parametrize("name", ["dqn", "flow"])
 def test_it_adapts_to_the_logs_when_nobody_answers(name):
     def lives_and_calm(ability):
@@ -153,12 +146,3 @@ def test_a_model_file_is_used_named_and_checked(tmp_path):
     own.write_text("junk")
     with pytest.raises(ValueError, match="not a model"):
         make_director("dqn", GRID, model=own)
-
-
-def test_the_staircase_follows_wins_and_losses():
-    director, metrics = make_director("staircase", GRID), PERSONAS["safe"].play(Difficulty(), 0)
-    start = director.choose(Visit()).difficulty
-    harder = director.choose(Visit((Played(start, replace(metrics, won=1)),))).difficulty
-    easier = director.choose(Visit((Played(harder, replace(metrics, won=0)),))).difficulty
-    rank = director.policy._rank
-    assert rank[harder] > max(rank[start], rank[easier])

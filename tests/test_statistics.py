@@ -1,4 +1,4 @@
-"""On simulated studies, where the truth is known."""
+"""Each statistic by hand, and on simulated studies where the truth is known."""
 
 import numpy as np
 import pandas as pd
@@ -6,7 +6,10 @@ import pytest
 from scipy import stats
 
 from invaders.lab import estimate_value
-from invaders.lab.stats.arms import compare_arms, visit_outcomes
+from invaders.lab.experiments.adapt import _regrets
+from invaders.lab.experiments.power import _sample_size
+from invaders.lab.stats.arms import compare_arms, holm, visit_outcomes
+from invaders.lab.stats.intervals import margin, with_margin
 from invaders.lab.stats.significance import marascuilo, permutation_f
 
 STUDIES = 400
@@ -127,3 +130,69 @@ def test_marascuilo_by_its_critical_range():
     )
     # sqrt(5.99 x (0.09 + 0.141) / 300) is 0.068; for b against c it is 0.076.
     assert table["different"].tolist() == [True, True, True, False]
+
+
+def test_the_t_interval_by_hand():
+    # The standard error of 1, 2, 3 is 1 / sqrt(3), and t at 97.5% with 2 degrees is 4.3027.
+    assert with_margin("x", [0.01, 0.02, 0.03]) == pytest.approx(
+        {"x": 2, "x_ci": 4.3027 / 3**0.5}, abs=1e-4
+    )
+    assert np.isnan(margin([1]))
+
+
+def test_holm_by_hand():
+    assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
+
+
+def arms_of(**rewards):
+    rows = [(arm, each) for arm, values in rewards.items() for each in values]
+    return pd.DataFrame(rows, columns=["arm", "reward"]).assign(games=1, abandoned=0)
+
+
+def test_two_arms_get_welchs_test_and_interval():
+    a, b = np.linspace(-1, 1, 20), np.linspace(0, 1, 45)
+    contrast, welch = compare_arms(arms_of(a=a, b=b))[0], stats.ttest_ind(a, b, equal_var=False)
+    assert (contrast.p, *contrast.interval) == pytest.approx(
+        (welch.pvalue, *welch.confidence_interval())
+    )
+
+
+def test_a_third_arm_raises_the_bar_for_each_pair():
+    a = np.linspace(-1, 1, 40)
+    groups = {"a": a, "b": a + 0.29, "c": a + 0.145}
+    pair = {name: groups[name] for name in "ab"}
+    alone, among = compare_arms(arms_of(**pair))[0], compare_arms(arms_of(**groups))[0]
+    assert 0.05 / 3 < alone.p == among.p < 0.05
+    assert alone.different and not among.different
+    alone, among = (permutation_f(each, 0)["p"][1] for each in (pair, groups))
+    assert among == pytest.approx(3 * alone)
+
+
+def test_a_visits_outcomes_by_hand():
+    visits = pd.DataFrame({"id": ["x", "y"], "arm": "a", "games": [3, 1]})
+    games = pd.DataFrame(
+        [("x", 1, "won"), ("x", 0.5, "won"), ("x", -1, "abandoned"), ("y", None, "bullet")],
+        columns=["visit", "reward", "end"],
+    )
+    outcomes = visit_outcomes(visits, games)
+    assert outcomes["reward"].tolist() == pytest.approx([1 / 6, np.nan], nan_ok=True)
+    assert outcomes["abandoned"].tolist() == [1, 0]
+
+
+def test_ips_and_snips_differ_by_the_mean_weight():
+    estimate = estimate_value([1, -1], [0.25, 0.5], [1, 0.5])
+    assert (estimate.ips, estimate.snips) == pytest.approx((3 / 2, 3 / 5))
+
+
+def test_the_sample_size_is_that_of_the_textbook_formula():
+    a = np.linspace(-1, 1, 400)
+    outcomes = arms_of(a=a, b=a + 0.1)
+    needed = _sample_size(compare_arms(outcomes)[0], outcomes, arms=2, level=0.05)["visits"]
+    assert needed == pytest.approx(4 * (1.96 + 0.8416) ** 2 * a.var(ddof=1) / 0.1**2, abs=2)
+
+
+def test_regret_by_hand():
+    games = np.arange(1, 201)
+    log = pd.DataFrame({"game": games, "liked": np.where(games > 100, 0.7, 0.3), "best": 0.8})
+    (row,) = _regrets(log.assign(run=0, director="d"), ["director"]).to_dict("records")
+    assert (row["regret_last_100"], row["regret_all"]) == pytest.approx((10, 30))
