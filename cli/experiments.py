@@ -218,7 +218,7 @@ def site(
     out: Out = None,
     as_json: o.Json = False,
 ) -> None:
-    """What learning on site gains on strange tastes, and what junk answers cost.
+    """What learning on site gains on unseen tastes, and what junk answers cost.
 
     Example: invaders experiment site --space full
     """

@@ -31,10 +31,10 @@ class Settings:
     """
 
     width: int = 8
-    learning_rate: float = 0.01
+    learning_rate: float = 0.001
     weight_decay: float = 0.5
     gradient_steps: int = 10  # of Adam over the whole replay memory, after each game
-    epsilon_decay: float = 3.0  # ε falls by 1/e every `epsilon_decay` x sqrt(difficulties) games
+    epsilon_decay: float = 0.2  # ε falls by 1/e every `epsilon_decay` x sqrt(difficulties) games
     min_epsilon: float = 0.01
     initial_q: float = -2.0  # the Q-value of a difficulty that was never played
 

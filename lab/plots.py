@@ -73,7 +73,12 @@ def finish(axes: Sequence[Axes], title: str = "") -> Figure:
 
 
 def curve(
-    ax: Axes, name: str, nth: int, mean: "pd.Series[Any]", half: Any = None, **style: Any
+    ax: Axes,
+    name: str,
+    nth: int,
+    mean: "pd.Series[float]",
+    half: "pd.Series[float] | None" = None,
+    **style: Any,
 ) -> None:
     """The `nth` named line of a panel, with a band of `half` its height either side."""
     look: dict[str, Any] = {

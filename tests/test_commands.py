@@ -14,6 +14,8 @@ from support import differences, games, on_disk
 
 from invaders.cli import app
 from invaders.dda import SPACES, Visit, make_director
+from invaders.lab.search import Axis
+from invaders.lab.training import rivals
 
 OWN = "own_director"
 
@@ -183,7 +185,8 @@ def test_flow_ladder(cli):
     assert len(lost) == 20 and lost == sorted(lost) and plots() == {"speed-failure"}
 
 
-def test_train_repeats_from_its_seed_and_makes_usable_models(cli):
+def test_train_repeats_from_its_seed_and_makes_usable_models(cli, monkeypatch):
+    monkeypatch.setattr(rivals, "STAIRCASE", {name: Axis([0.1]) for name in rivals.STAIRCASE})
     log = json.loads(cli("train", "--effort", 0.002, "--out", "a", "--jobs", 1, "--json"))
     for stage in ("dqn tastes", "dqn outcomes", "gp prior"):
         first, *_, last = (record for record in log["losses"] if record["stage"] == stage)

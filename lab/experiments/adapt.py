@@ -2,9 +2,9 @@
 
 import functools
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -101,7 +101,7 @@ def adapt(
             values.setdefault(entry[:3], []).append(q)
     log = pd.concat(played, ignore_index=True)
     mean_q = {key: np.mean(each, 0) for key, each in values.items()}
-    plots: dict[str, Any] = {}
+    plots: dict[str, Callable[[], Figure]] = {}
     for space in spaces:
         plots[f"likes-{space}"] = functools.partial(_plot_likes, log[log["space"] == space])
         if shown := {key[1:]: q for key, q in mean_q.items() if key[0] == space}:

@@ -27,12 +27,12 @@ class Tunable(NamedTuple):
 
 
 TUNABLE = {
-    # Its choices depend on `signal_std` only through the other two scales, so that is held fixed.
+    # A change of `signal_std` is one of the noise variance and the UCB weight, so it is left out.
     "gp-plain": Tunable(
         gp.PlainGp,
         gp.PlainSettings,
         {
-            "length_scale": Axis((0.7, 2, 6)),
+            "length_scale": Axis((0.25, 0.7, 2, 6)),
             "noise_variance": Axis((0.03, 0.3, 3)),
             "ucb_weight": Axis((0.3, 1, 3)),
         },
@@ -42,8 +42,8 @@ TUNABLE = {
         classic.ClassicDqn,
         classic.Settings,
         {
-            "learning_rate": Axis((0.001, 0.01, 0.1)),
-            "epsilon_decay": Axis((1, 3, 9)),
+            "learning_rate": Axis((0.0001, 0.001, 0.01, 0.1)),
+            "epsilon_decay": Axis((0.2, 1, 3)),
         },
         (Round(6, 3), Round(18, 1)),
     ),

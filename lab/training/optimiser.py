@@ -16,6 +16,7 @@ Loss = Callable[[Data, np.random.Generator], Tensor]  # of one batch, which it d
 
 WARM_UP = 0.03  # of the steps
 EVALUATIONS, EVALUATION_BATCHES = 10, 4
+MIN_INTERVAL = 20  # steps between evaluations, so that they do not swamp a short run
 
 
 class LossRecord(NamedTuple):
@@ -49,6 +50,7 @@ def minimise(
         print(line, file=sys.stderr)
         return LossRecord(stage, step, fitted, unseen)
 
+    interval = max(steps // EVALUATIONS, MIN_INTERVAL)
     history = [record(0)]
     for step in range(1, steps + 1):
         optimiser.zero_grad()
@@ -57,7 +59,7 @@ def minimise(
         optimiser.step()
         schedule.step()
         after_step(step)
-        if step * EVALUATIONS // steps > (step - 1) * EVALUATIONS // steps:
+        if step % interval == 0 or step == steps:
             history.append(record(step))
     return history
 

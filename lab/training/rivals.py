@@ -17,7 +17,7 @@ Tuned = tuple[Arrays, dict[str, Search]]
 STAIRCASE = {
     "start": Axis((0, 0.1, 0.3), bounds=[0]),
     "start_per_skill": Axis((0, 0.1, 0.3), bounds=[0]),
-    "step_up": Axis((0.05, 0.15, 0.3, 0.5)),
+    "step_up": Axis((0.05, 0.15, 0.5)),
     "step_down": Axis((0.05, 0.2, 0.5)),
     "step_scale_if_liked": Axis((0, 0.5), bounds=[0]),
 }
