@@ -188,7 +188,7 @@ def test_flow_ladder(cli):
 def test_train_repeats_from_its_seed_and_makes_usable_models(cli, monkeypatch):
     monkeypatch.setattr(rivals, "STAIRCASE", {name: Axis([0.1]) for name in rivals.STAIRCASE})
     log = json.loads(cli("train", "--effort", 0.002, "--out", "a", "--jobs", 1, "--json"))
-    for stage in ("dqn tastes", "dqn outcomes", "gp prior"):
+    for stage in ("bandit tastes", "bandit outcomes", "gp prior"):
         first, *_, last = (record for record in log["losses"] if record["stage"] == stage)
         assert first["held_out_loss"] > last["held_out_loss"] != last["training_loss"]
     assert set(log["searches"]) == {"gp", "gp, long visits", "staircase", "flow"}

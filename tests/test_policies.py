@@ -9,9 +9,9 @@ import torch
 from invaders.dda import Played, Visit, classic, gp, make_director
 from invaders.dda.bandit import belief
 from invaders.dda.bandit import policy as bandit
-from invaders.dda.bandit.network import JOINT, OUTCOMES, PREDICATES, TASTES, OutcomeNetwork
+from invaders.dda.bandit.network import JOINT, TASTES, OutcomeNetwork
 from invaders.dda.baselines import Easiest
-from invaders.dda.features import final_metrics, log_features
+from invaders.dda.features import Inputs, final_metrics, log_features
 from invaders.dda.flow.director import FlowDirector
 from invaders.dda.flow.skills import NAMES
 from invaders.dda.gaussian_process import Observations, rbf_kernel, rbf_posterior
@@ -21,13 +21,13 @@ from invaders.dda.spaces import AXES, coordinates
 from invaders.dda.staircase import Staircase
 from invaders.game import Difficulty, Metrics
 
+INPUTS = Inputs.of({})  # of a model that names none
+PREDICATES = 4
 LIVES = (4, 2, 6, 3, 5)  # out of order, so that an index is not a rank
 SPACE = [Difficulty(players_lives=lives) for lives in LIVES]
 LIVES_AXIS = int(coordinates(SPACE).std(0).argmax())
 X = coordinates(SPACE)[:, LIVES_AXIS]
-WON_FEATURE = int(
-    np.diff(log_features(np.array([Metrics().values(), Metrics(won=1).values()])), axis=0).argmax()
-)
+WON_FEATURE = INPUTS.log.index("won")
 
 
 def game(lives, reward=None, abandoned=False, **metrics):
@@ -133,7 +133,7 @@ def test_the_posterior_is_that_of_the_textbook_formula(observed):
 def test_observations_average_the_answers_of_the_latest_difficulties():
     games = game(6, 1.0), game(2, 1.0), game(3, -1.0), game(2, -1.0), game(2, 1.0), game(5)
     seen = Observations.of(Visit(games), limit=2)
-    assert seen.points[:, LIVES_AXIS].tolist() == pytest.approx(X[[1, 3]])
+    assert [each.players_lives for each in seen.difficulties] == [2, 3]
     assert seen.like_rates.tolist() == pytest.approx([2 / 3, 0]) and seen.counts.tolist() == [3, 1]
 
 
@@ -142,7 +142,7 @@ def plain_gp(ucb_weight):
 
 
 def population_gp(ucb_weight, ucb_growth=0, slopes=None):
-    prior = zeroed(gp.Prior())
+    prior = zeroed(gp.Prior(AXES))
     prior.log_signal_std += math.log(0.4)
     wire(prior.mean_and_factors, LIVES_AXIS, slopes or {})
     settings = np.array([0.1, ucb_weight, ucb_growth])
@@ -202,7 +202,7 @@ def two_tastes(first=0.5):
 
 
 def test_the_prior_gives_each_kind_of_hypothesis_its_share():
-    prior = belief.prior(two_tastes(0.25), novel=0.12, junk=0.08)
+    prior = belief.prior(two_tastes(0.25), PREDICATES, novel=0.12, junk=0.08)
     assert prior[:2].tolist() == pytest.approx([0.2, 0.6])
     assert [prior.sum(), prior[-3:].sum(), belief.novelty(prior)] == pytest.approx([1, 0.08, 0.2])
 
@@ -211,7 +211,10 @@ def test_the_belief_follows_bayes_rule():
     """Hypotheses: two tastes, "predicate 0 and not 1", and the three kinds of junk."""
     conjunction = TASTES + PREDICATES + 1
     held = [0, 1, conjunction, -3, -2, -1]
-    prior, outcomes = torch.zeros(belief.HYPOTHESES), torch.zeros(3, OUTCOMES)
+    prior, outcomes = (
+        0 * belief.prior(two_tastes(), PREDICATES, 0, 0),
+        torch.zeros(3, TASTES + PREDICATES),
+    )
     prior[held] = torch.tensor([0.1, 0.3, 0.2, 0.1, 0.1, 0.2])
     outcomes[:, [0, 1, TASTES, TASTES + 1]] = torch.tensor(
         [[1.0, 0, 1, 0], [0, 0, 1, 1], [1, 0, 1, 0]]
@@ -227,7 +230,7 @@ def test_the_belief_follows_bayes_rule():
 
 def hand_made_bandit(slope=2, **settings):
     """Taste 0 likes to win, and taste 1 to lose. The log odds of a win are `slope` times `X`."""
-    network = zeroed(OutcomeNetwork())
+    network = zeroed(OutcomeNetwork(INPUTS))
     network.taste_shares = two_tastes()
     wire(network.taste_classifier, WON_FEATURE, {0: 30, 1: -30})
     wire(network.difficulty_encoder, LIVES_AXIS, {JOINT: 1})
@@ -286,9 +289,9 @@ def test_a_site_moves_the_prior_by_its_first_answers_only():
 
 def test_padding_does_not_change_a_players_embedding():
     torch.manual_seed(0)
-    network, points = OutcomeNetwork(), torch.rand(1, 3, AXES)
+    network, points = OutcomeNetwork(INPUTS), torch.rand(1, 3, AXES)
     games = [game(4, score=score) for score in (100, 2000, 4000)]
-    features = torch.from_numpy(log_features(final_metrics(games)))[None]
+    features = torch.from_numpy(log_features(final_metrics(games), INPUTS.log))[None]
 
     def embed(given, count):
         told = torch.tensor([count]), torch.tensor([0])

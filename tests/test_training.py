@@ -10,10 +10,10 @@ import torch
 from invaders.dda import SPACES, gp
 from invaders.dda.bandit.network import TASTES, THRESHOLDS, OutcomeNetwork
 from invaders.dda.baselines import Fixed
-from invaders.dda.features import log_features
+from invaders.dda.features import Inputs, difficulty_features, log_features
 from invaders.dda.flow.skills import NAMES
 from invaders.dda.hardness import hardness
-from invaders.dda.layers import load_weights, points_of
+from invaders.dda.layers import load_weights
 from invaders.game import METRICS, Difficulty, Metrics
 from invaders.lab.experiments import tune
 from invaders.lab.experiments.best_fixed import best_fixed
@@ -24,11 +24,12 @@ from invaders.lab.training.flow import flow_models
 from invaders.lab.training.gp import fit_prior
 from invaders.lab.training.hardness import fit_hardness
 from invaders.lab.training.optimiser import minimise
-from invaders.lab.training.tables import PRACTICE, Tables, simulate_tables
+from invaders.lab.training.tables import COLUMNS, PRACTICE, WARM_UPS, Tables, simulate_tables
 from invaders.personas import PERSONAS, Cohort, Player
 
 GRID = SPACES["grid81"]
 LIVES = np.array([difficulty.players_lives for difficulty in GRID])  # 3, 4 or 5
+POINTS = torch.from_numpy(difficulty_features(GRID))
 
 
 def made_up_tables(players, ratings=0, **metrics):
@@ -36,8 +37,10 @@ def made_up_tables(players, ratings=0, **metrics):
     finals = np.zeros((players, len(GRID), len(PRACTICE), 2, len(METRICS)), np.int32)
     for name, values in metrics.items():
         finals[..., METRICS.index(name)] = np.asarray(values)[..., None, None]
-    index = np.tile(np.arange(len(GRID)), (players, 1))
-    return Tables(GRID, index, finals, np.resize(ratings, players), np.zeros(players, bool))
+    index = np.arange(max(columns.stop for columns in COLUMNS.values())) % len(GRID)
+    rated = [Player(PERSONAS["safe"], skill=int(each)) for each in np.resize(ratings, players)]
+    warm_ups = finals[:, :WARM_UPS, 0, 0]
+    return Tables(rated, GRID, np.tile(index, (players, 1)), finals[:, index], warm_ups)
 
 
 def test_the_optimiser_fits_the_training_data_and_only_reports_the_held_out(capsys):
@@ -59,12 +62,14 @@ def test_held_out_players_are_other_players():
 def test_hardness_is_the_log_odds_of_losing():
     # Of 100 players, 20, 50 and 80 win with 3, 4 and 5 lives.
     model = fit_hardness(made_up_tables(100, won=np.arange(100)[:, None] < 30 * LIVES - 70))
-    assert hardness(GRID, model) == pytest.approx(np.log(80.5 / 20.5) * (4 - LIVES), abs=1e-4)
+    assert hardness(GRID, model) == pytest.approx(
+        np.log(80.5 / 20.5) * (4 - LIVES), abs=0.25
+    )  # ridge
 
 
 def test_the_classifier_learns_the_share_of_tastes_that_like_a_game():
     torch.manual_seed(0)
-    network, rng = OutcomeNetwork(), np.random.default_rng(0)
+    network, rng = OutcomeNetwork(Inputs()), np.random.default_rng(0)
     games = np.array([Metrics(score=score).values() for score in rng.permutation(1000) * 4])
     tastes = [lambda m, least=least: m.score >= least for least in range(0, 4000, 20)]
     fit_classifier(network, tastes, games[:900], games[900:], rng, steps=40)
@@ -80,12 +85,12 @@ def test_the_network_learns_who_wins_where(monkeypatch):
     strong = np.arange(2)[:, None]
     wins = strong * (LIVES == 5)
     tables = made_up_tables(2, score=4000 * strong, won=wins, dead_by_bullet=1 - wins)
-    network, points = OutcomeNetwork(), points_of(GRID)
+    network, points = OutcomeNetwork(Inputs()), POINTS
     log = fit_outcomes(network, tables, made_up_tables(2, won=1), np.random.default_rng(0), 300)
-    features = torch.from_numpy(log_features(tables.finals[:, :, 0, 0]))
-    won = TASTES + THRESHOLDS * int(features[1].std(0).argmax())
+    features = torch.from_numpy(log_features(tables.finals[:, :5, 0, 0]))
+    won = TASTES + THRESHOLDS * Inputs().log.index("won")
     told = torch.tensor([5, 5]), torch.tensor([0, 0])
-    player = network.embed_player(points[:5].expand(2, -1, -1), features[:, :5], *told)
+    player = network.embed_player(points[:5].expand(2, -1, -1), features, *told)
     chances = network(player[:, None], network.difficulty_encoder(points))[..., won].sigmoid()
     assert np.array_equal(chances > 0.5, wins)
     assert log[-1].training_loss < log[-1].held_out_loss
@@ -93,10 +98,11 @@ def test_the_network_learns_who_wins_where(monkeypatch):
 
 def test_the_gp_prior_learns_the_like_rate_of_each_self_rating():
     tables = made_up_tables(2, ratings=[0, 2], won=[LIVES == 5, LIVES == 3])
-    weights, log = fit_prior(tables, tables, [lambda rng: lambda m: m.won == 1], 0, steps=60)
-    prior = gp.Prior()
+    tables.visitor = lambda *_: Player(replace(PERSONAS["safe"], taste=lambda m: m.won == 1))
+    weights, log = fit_prior(tables, tables, 0, steps=60)
+    prior = gp.Prior(POINTS.shape[1])
     load_weights(prior, weights)
-    liked = prior.means(points_of(GRID)).T > 0.5
+    liked = prior.means(POINTS).T > 0.5
     assert np.array_equal(liked[[0, 2]], [LIVES == 5, LIVES == 3])
     assert log[-1].training_loss < log[0].training_loss
 
