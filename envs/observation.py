@@ -11,6 +11,14 @@ Every entry is from -1 to 1. Positions are shares of the field; what is absent i
 | 14 to 29 | x and y of the 8 lowest bombs, lowest first |
 | 30 to 59 | for each of 15 columns: the share of rows alive, and the lowest alien's y |
 | 60 to 95 | for each of 36 columns of cover: the share of cells standing |
+
+`obs_type="extended"` adds these. A diver also counts above, at its place in the wave.
+
+| entries | what |
+|---|---|
+| 96 to 98 | whether the ship has a shield; the shares of rapid fire and of the time limit left |
+| 99 to 103 | the pickup's x and y, and whether it is a shield, rapid fire or a life |
+| 104 to 127 | for each of 4 divers: x, y, sideways speed, and whether it warns, dives or returns |
 """
 
 import numpy as np
@@ -19,8 +27,10 @@ from numpy.typing import NDArray
 from invaders.game import field as f
 from invaders.game import rules
 from invaders.game.arrays import Records
+from invaders.game.divers import diver_left
 from invaders.game.jit import compiled, inlined
-from invaders.game.state import GONE, State
+from invaders.game.pickups import LIFE, RAPID, SHIELD
+from invaders.game.state import DIVING, GONE, IDLE, RETURNING, WARNING, State
 from invaders.game.wave import lowest, row_y
 
 Observations = NDArray[np.float32]
@@ -29,7 +39,11 @@ BOMBS = 8
 _BOMBS_AT = 14
 _ALIENS_AT = _BOMBS_AT + 2 * BOMBS
 _COVER_AT = _ALIENS_AT + 2 * f.MAX_COLUMNS
-SIZE = _COVER_AT + f.COVER_BLOCKS * f.COVER_COLUMNS
+_EXTRAS_AT = _COVER_AT + f.COVER_BLOCKS * f.COVER_COLUMNS
+_PICKUP_AT = _EXTRAS_AT + 3
+_DIVERS_AT = _PICKUP_AT + 5
+_PER_DIVER = 6
+SIZES = {"state": _EXTRAS_AT, "extended": _DIVERS_AT + _PER_DIVER * f.MAX_DIVERS}
 
 _ACROSS, _DOWN = 1 / f.WIDTH, 1 / f.HEIGHT
 _BITS = np.array([bits.bit_count() for bits in range(2**f.MAX_ROWS)], np.float32)
@@ -73,6 +87,29 @@ def _observe(s: State, out: Observations, row: int) -> None:
         for column in range(f.COVER_COLUMNS):
             standing = _BITS[s.cover[first + column]] * (1 / f.COVER_ROWS)
             out[row, _COVER_AT + block * f.COVER_COLUMNS + column] = standing
+    if out.shape[1] > _EXTRAS_AT:
+        _observe_extras(s, out, row)
+
+
+@inlined
+def _observe_extras(s: State, out: Observations, row: int) -> None:
+    limit = s.difficulty.time_limit
+    out[row, _EXTRAS_AT] = s.shield
+    out[row, _EXTRAS_AT + 1] = s.rapid / f.RAPID_TICKS
+    out[row, _EXTRAS_AT + 2] = 1 - s.metrics.game_ticks / limit if limit else -1
+
+    out[row, _PICKUP_AT] = s.pickup_x * _ACROSS if s.pickup else -1
+    out[row, _PICKUP_AT + 1] = s.pickup_y * _DOWN if s.pickup else -1
+    for nth, kind in enumerate((SHIELD, RAPID, LIFE)):
+        out[row, _PICKUP_AT + 2 + nth] = s.pickup == kind
+
+    for diver in range(f.MAX_DIVERS):
+        at, phase = _DIVERS_AT + _PER_DIVER * diver, s.diver_phase[diver]
+        out[row, at] = diver_left(s, diver) * _ACROSS if phase != IDLE else -1
+        out[row, at + 1] = s.diver_y[diver] * _DOWN if phase != IDLE else -1
+        out[row, at + 2] = s.diver_speed[diver] / f.DIVE_SWERVE if phase == DIVING else 0
+        for nth, each in enumerate((WARNING, DIVING, RETURNING)):
+            out[row, at + 3 + nth] = phase == each
 
 
 @inlined

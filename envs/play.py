@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from invaders.envs.observation import SIZE, step_one
+from invaders.envs.observation import SIZES, step_one
 from invaders.envs.recording import Recording
 from invaders.game import BadInput, Difficulty, Game
 from invaders.game.chance import SEEDS
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 MAX_TICKS = 30 * 60 * TICKS_PER_SECOND
 PIXELS = (HEIGHT // 5, WIDTH // 5, 3)
+OBS_TYPES = (*SIZES, "pixels")
 Setting = Difficulty | Mapping[str, Any] | None
 
 
@@ -35,16 +36,21 @@ def check_counts(**counts: int) -> None:
             raise BadInput(f"{name} must be a whole number from 1 up, not {count!r}")
 
 
-def state_space() -> spaces.Box:
-    return spaces.Box(-1, 1, (SIZE,), np.float32)
+def check_obs_type(obs_type: str) -> None:
+    if obs_type not in OBS_TYPES:
+        raise unknown("obs_type", obs_type, OBS_TYPES)
+
+
+def state_space(obs_type: str) -> spaces.Box:
+    return spaces.Box(-1, 1, (SIZES[obs_type],), np.float32)
 
 
 class PlayEnv(gymnasium.Env[NDArray[Any], int]):
     """An action is the sum of 1 (left), 2 (right) and 4 (fire), held for `ticks_per_step`.
 
     The reward is the points scored. An episode terminates when the game is won or lost, and is
-    truncated after `max_ticks`; then `info` holds `metrics`. `obs_type` is `state` (see
-    `observation`) or `pixels`. `reset(options={"difficulty": ...})` changes the difficulty.
+    truncated after `max_ticks`; then `info` holds `metrics`. `obs_type` is `state` or `extended`
+    (see `observation`), or `pixels`. `reset(options={"difficulty": ...})` changes the difficulty.
     With `store`, each episode is kept there as a game of `player`.
     """
 
@@ -61,8 +67,7 @@ class PlayEnv(gymnasium.Env[NDArray[Any], int]):
         player: str = "agent",
     ) -> None:
         check_counts(ticks_per_step=ticks_per_step, max_ticks=max_ticks)
-        if obs_type not in ("state", "pixels"):
-            raise unknown("obs_type", obs_type, ("state", "pixels"))
+        check_obs_type(obs_type)
         if render_mode and render_mode not in self.metadata["render_modes"]:
             raise unknown("render_mode", render_mode, self.metadata["render_modes"])
         self.metadata = self.metadata | {"render_fps": TICKS_PER_SECOND / ticks_per_step}
@@ -70,9 +75,9 @@ class PlayEnv(gymnasium.Env[NDArray[Any], int]):
         self._pixels, self._ticks, self._max_ticks = obs_type == "pixels", ticks_per_step, max_ticks
         self.action_space = spaces.Discrete(ALL_KEYS + 1)  # type: ignore[assignment]
         self.observation_space = (
-            spaces.Box(0, 255, PIXELS, np.uint8) if self._pixels else state_space()
+            spaces.Box(0, 255, PIXELS, np.uint8) if self._pixels else state_space(obs_type)
         )
-        self._out = np.zeros((1, SIZE), np.float32)
+        self._out = np.zeros((1, SIZES["state" if self._pixels else obs_type]), np.float32)
         self._state = self._out[0]
         self._recording = None if store is None else Recording(Path(store), player)
         self._view: View | None = None

@@ -8,8 +8,15 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from invaders.envs.observation import SIZE, Observations, step_all
-from invaders.envs.play import MAX_TICKS, Setting, as_difficulty, check_counts, state_space
+from invaders.envs.observation import SIZES, Observations, step_all
+from invaders.envs.play import (
+    MAX_TICKS,
+    Setting,
+    as_difficulty,
+    check_counts,
+    check_obs_type,
+    state_space,
+)
 from invaders.game import BadInput
 from invaders.game.chance import SEEDS
 from invaders.game.game import ALL_KEYS
@@ -30,20 +37,24 @@ class PlayVectorEnv(VectorEnv[Observations, NDArray[np.int64], NDArray[Any]]):
         difficulty: Setting = None,
         ticks_per_step: int = 1,
         max_ticks: int = MAX_TICKS,
+        obs_type: str = "state",
         **single_only: Any,
     ) -> None:
         check_counts(num_envs=num_envs, ticks_per_step=ticks_per_step, max_ticks=max_ticks)
         if num_envs > MAX_ENVS:
             raise BadInput(f"num_envs can be at most {MAX_ENVS:,}, not {num_envs:,}")
+        check_obs_type(obs_type)
+        if obs_type == "pixels":
+            single_only["pixels"] = True
         for name, value in single_only.items():
-            if value is not None and (name, value) != ("obs_type", "state"):
+            if value is not None:
                 raise BadInput(
                     f'the native vector form has no {name}; use vectorization_mode="sync"'
                 )
         self.num_envs, self.difficulty = num_envs, as_difficulty(difficulty)
-        self._ticks, self._max_ticks = ticks_per_step, max_ticks
+        self._ticks, self._max_ticks, self._size = ticks_per_step, max_ticks, SIZES[obs_type]
         self.single_action_space = spaces.Discrete(ALL_KEYS + 1)
-        self.single_observation_space = state_space()
+        self.single_observation_space = state_space(obs_type)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
 
@@ -66,7 +77,7 @@ class PlayVectorEnv(VectorEnv[Observations, NDArray[np.int64], NDArray[Any]]):
         if restarts := np.count_nonzero(self._ended):
             self.states[self._ended] = self._blank
         seeds = self.np_random.integers(SEEDS, size=restarts) if restarts else keys[:0]
-        out, points = np.empty((self.num_envs, SIZE), np.float32), np.zeros(self.num_envs)
+        out, points = np.empty((self.num_envs, self._size), np.float32), np.zeros(self.num_envs)
         step_all(self.states, keys, self._ticks, self._ended, seeds, out, points)
         terminated = self.states["over"] != 0
         self._ended = terminated | (self.states["metrics"]["game_ticks"] >= self._max_ticks)

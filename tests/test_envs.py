@@ -6,11 +6,14 @@ import pygame
 import pytest
 from gymnasium.utils.env_checker import check_env
 from hypothesis import given
+from hypothesis import strategies as st
 from support import QUICK_DEATH, differences, games
 from test_rules import difficulties, mashing
 
 import invaders.envs  # noqa: F401
 from invaders.game import Game
+from invaders.game.pickups import RAPID
+from invaders.game.state import DIVING
 
 PLAY, DIRECT = "Invaders/Play-v0", "Invaders/Direct-v0"
 
@@ -19,6 +22,7 @@ PLAY, DIRECT = "Invaders/Play-v0", "Invaders/Direct-v0"
     ("name", "options"),
     [
         (PLAY, {}),
+        (PLAY, {"obs_type": "extended", "difficulty": {"divers": 60, "time_limit": 600}}),
         (PLAY, {"obs_type": "pixels", "ticks_per_step": 4, "render_mode": "rgb_array"}),
         (DIRECT, {}),
         (DIRECT, {"continuous": True, "persona": "safe", "leave": 0.3}),
@@ -55,11 +59,11 @@ def test_direct_tells_terminated_from_truncated():
     assert steps[-1][1:4] == (-1, True, False)
 
 
-@given(difficulties())
-def test_the_vector_form_is_the_same_game_and_stays_in_bounds(difficulty):
+@given(difficulties(), st.sampled_from(["state", "extended"]))
+def test_the_vector_form_is_the_same_game_and_stays_in_bounds(difficulty, obs_type):
     single, many = (
-        gymnasium.make(PLAY, difficulty=difficulty),
-        gymnasium.make_vec(PLAY, 3, difficulty=difficulty),
+        gymnasium.make(PLAY, difficulty=difficulty, obs_type=obs_type),
+        gymnasium.make_vec(PLAY, 3, difficulty=difficulty, obs_type=obs_type),
     )
     assert np.array_equal(single.reset(seed=4)[0], many.reset(seed=4)[0][0])
     for keys in mashing(1, 400):
@@ -70,6 +74,28 @@ def test_the_vector_form_is_the_same_game_and_stays_in_bounds(difficulty):
         assert np.abs(all_[0]).max() <= 1
         if one[2]:
             break
+
+
+def test_the_extended_observation_adds_to_the_default_one():
+    def observe(obs_type):
+        env = gymnasium.make(PLAY, difficulty={"pickups": 1, "time_limit": 4}, obs_type=obs_type)
+        first, s = env.reset(seed=0)[0], env.unwrapped.game.state
+        s.shield, s.rapid, s.pickup, s.pickup_x, s.pickup_y = 1, 241, RAPID, 200, 297
+        s.diver_phase[1], s.diver_x[1], s.diver_y[1], s.diver_speed[1] = DIVING, 16 * 400, 150, -32
+        return first, env.step(0)[0]
+
+    (_, default), (first, extended) = observe("state"), observe("extended")
+    nobody = [-1, -1, 0, 0, 0, 0]
+    assert default.shape == (96,) and np.array_equal(extended[:96], default)
+    assert first[96:].tolist() == [0, 0, 1, -1, -1, 0, 0, 0, *nobody * 4]
+    assert extended[96:104].tolist() == [1, 0.5, 0.75, 0.25, 0.5, 0, 1, 0]
+    assert extended[104:].tolist() == [*nobody, 0.5, 0.25, -0.5, 0, 1, 0, *nobody * 2]
+
+
+@pytest.mark.parametrize(("obs_type", "advice"), [("pixels", "sync"), ("extend", "'extended'")])
+def test_the_vector_form_refuses_an_observation_that_it_lacks(obs_type, advice):
+    with pytest.raises(ValueError, match=advice):
+        gymnasium.make_vec(PLAY, 2, obs_type=obs_type)
 
 
 def test_the_vector_form_begins_anew_on_the_step_after_an_end():
