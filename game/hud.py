@@ -60,7 +60,9 @@ def _draw_clock(canvas: pygame.Surface, left: int, limit: int) -> None:
     colour = art.WHITE if beat else art.ORANGE if urgent else art.CYAN
     canvas.fill(colour, (0, 0, math.ceil(f.WIDTH * left / limit), 3))
     art.put(
-        canvas, pictures.clock(left / limit, urgent, 3 if beat else 2), (516, 28 if beat else 22)
+        canvas,
+        pictures.clock(math.ceil(60 * left / limit), urgent, 3 if beat else 2),
+        (516, 32 if beat else 24),
     )
     seconds = str(math.ceil(left / f.TICKS_PER_SECOND))
     art.write(canvas, seconds, (544, _LINE + 2 * urgent), 24 if urgent else 16, colour, "midleft")

@@ -4,6 +4,7 @@ Each is shared between its callers: copy one before you draw on it.
 """
 
 import functools
+import itertools
 
 import pygame
 
@@ -84,19 +85,22 @@ def bubble(frame: int) -> pygame.Surface:
     return pygame.transform.scale_by(image, art.PIXEL)
 
 
-def clock(left: float = 0.7, urgent: bool = False, scale: int = art.PIXEL) -> pygame.Surface:
-    """A stopwatch, with the share `left` of its face still lit."""
-    image, centre = _blank(16, 18), pygame.Vector2(8, 10)
-    rim, face = (art.RED, art.YELLOW) if urgent else (art.WHITE, art.CYAN)
-    image.fill(rim, (6, 0, 4, 1))
-    image.fill(rim, (7, 1, 2, 1))
-    pygame.draw.circle(image, art.NIGHT, centre, 8)
-    hub = centre - (0.5, 0.5)
-    arc = [hub + pygame.Vector2(0, -7).rotate(-360 * left * n / 12) for n in range(13)]
-    pygame.draw.polygon(image, face, [hub, *arc])
-    pygame.draw.circle(image, art.NIGHT, centre, 7, 2)
-    pygame.draw.circle(image, rim, centre, 8, 1)
-    pygame.draw.line(image, art.WHITE, hub, arc[-1])
+@functools.cache
+def clock(minutes: int = 40, urgent: bool = False, scale: int = art.PIXEL) -> pygame.Surface:
+    """A stopwatch, with so many of its face's 60 `minutes` still to go."""
+    image, hub = _blank(17, 19), pygame.Vector2(8, 10)
+    rim, wedge = (art.YELLOW, art.RED) if urgent else (art.GREY, art.PALETTE["b"])
+    image.fill(rim, (6, 0, 5, 1))
+    image.fill(rim, (7, 1, 3, 1))
+    for x, y in itertools.product(range(image.width), range(image.height)):
+        distance, angle = ((x, y) - hub).as_polar()
+        if distance < 6.4:
+            image.set_at((x, y), wedge if (-90 - angle) % 360 < 6 * minutes else art.WHITE)
+        elif distance < 8.4:
+            image.set_at((x, y), art.NIGHT if distance < 7.3 else rim)
+    for turn in (0, -6 * minutes):
+        tip = hub + pygame.Vector2(0, -5).rotate(turn)
+        pygame.draw.line(image, art.NIGHT, hub, round(tip))
     return pygame.transform.scale_by(image, scale)
 
 

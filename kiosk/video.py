@@ -19,6 +19,7 @@ from invaders.logs.progress import track
 
 # Codec, pixel format and ticks per frame. A GIF's delays are whole hundredths of a second.
 _FORMATS = {".mp4": ("libx264", "yuv420p", 2), ".gif": ("gif", "pal8", 3)}
+_AFTER_THE_END = 2  # seconds, for the last explosion or the fireworks
 
 
 def write_video(replay: Replay, path: Path, seconds: float | None = None) -> None:
@@ -27,7 +28,7 @@ def write_video(replay: Replay, path: Path, seconds: float | None = None) -> Non
     av = import_extra("av", "video")
     codec, pixels, stride = _FORMATS[path.suffix.lower()]
     left = (len(replay.inputs) - replay.tick) / TICKS_PER_SECOND
-    shown = min(left + 0.5, seconds or math.inf)  # the last explosion plays out
+    shown = min(left + _AFTER_THE_END, seconds or math.inf)
     canvas = pygame.Surface((WIDTH, HEIGHT), depth=32)
     with replacing(path) as draft, av.open(str(draft), "w", path.suffix[1:].lower()) as video:
         stream = video.add_stream(codec, TICKS_PER_SECOND // stride, {"preset": "veryfast"})

@@ -8,18 +8,24 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from invaders.dda import SPACES
 from invaders.game import LIMITS, METRICS, Difficulty, Game, Input, MetricArrays
 from invaders.game import field as f
-from invaders.game.state import GONE
+from invaders.game.state import GONE, IDLE
 from invaders.personas import PERSONAS
 
+ARCADE = tuple(SPACES["arcade"])
 PEACE = Difficulty(enemy_shoot_interval=1_000_000)
 STILL = replace(PEACE, enemy_move_interval=1000)
 
 
 @st.composite
 def difficulties(draw):
+    """Any legal one, or one that people are given: those last longer."""
+    if draw(st.booleans()):
+        return draw(st.sampled_from(ARCADE))
     values = {name: draw(st.integers(low, min(high, 400))) for name, (low, high) in LIMITS.items()}
+    values["time_limit"] *= 20
     assume(values["enemy_starting_height"] + 45 * values["nr_enemies_rows"] < 550)
     return Difficulty(**values)
 
@@ -37,13 +43,21 @@ def hold(game, keys, ticks):
 def test_the_books_balance_at_every_tick(difficulty, seed):
     log = Game(difficulty, seed).run(mashing(seed)).metrics
     m = MetricArrays(log)
-    wave = difficulty.nr_enemies_rows * difficulty.nr_enemies_cols
+    wave = Game(difficulty, seed).metrics.enemies_left
     assert (m.enemies_killed + m.enemies_left == m.enemies_seen).all()
     assert (m.enemies_seen == m.round_reached * wave).all()
-    assert (m.lives_left + m.lives_lost == difficulty.players_lives).all()
+    assert (m.lives_left + m.lives_lost == difficulty.players_lives + m.lives_gained).all()
     assert (m.enemies_killed + m.enemy_bullets_killed + m.n_mysteries_killed <= m.shots_fired).all()
-    assert (m.enemy_bullets_killed + m.lives_lost <= m.enemies_shots_fired).all()
-    assert (m.dead_by_bullet + m.dead_by_invasion + m.won <= 1).all()
+    dangers_met = m.enemy_bullets_killed + m.divers_killed + m.lives_lost + m.hits_shielded
+    assert (dangers_met <= m.enemies_shots_fired + 2 * m.dives).all()  # a diver hits, then dies
+    assert (m.divers_killed <= np.minimum(m.dives, m.enemies_killed)).all()
+    assert (m.dives * 3600 <= m.game_ticks.astype(int) * difficulty.divers).all()
+    assert (m.lives_gained + m.hits_shielded <= m.pickups_caught).all()
+    assert (m.pickups_caught <= m.pickups_dropped).all()
+    assert (m.pickups_dropped <= m.enemies_killed * (difficulty.pickups > 0)).all()
+    assert (m.dead_by_bullet + m.dead_by_invasion + m.won + m.out_of_time <= 1).all()
+    assert (m.game_ticks <= (difficulty.time_limit or np.inf)).all()
+    assert (m.game_ticks[m.out_of_time == 1] == difficulty.time_limit).all()
     assert (m.dead_by_bullet == (m.lives_left == 0)).all()
     assert (m.time_elapsed == m.game_ticks * 1000 // 60).all()
     falling = ("enemies_left", "lives_left", "distance_between_aliens_and_player")
@@ -59,23 +73,36 @@ def test_everything_stays_on_the_field_and_ticks_agree_with_runs(difficulty, see
         assert 10 <= s.ship_x <= 740 and 0 <= s.bombs <= f.MAX_BOMBS
         for column in s.aliens.nonzero()[0][[0, -1]] if s.aliens.any() else ():
             assert 10 <= s.wave_x + 50 * column <= 750
+        out = s.diver_phase != IDLE
+        assert s.divers_out == out.sum() == np.count_nonzero(s.away)
+        assert not (s.away & ~s.aliens).any()
+        for diver in out.nonzero()[0]:
+            assert s.away[s.diver_column[diver]] == 1 << s.diver_row[diver]
+            assert 0 <= s.diver_x[diver] <= 760 * 16 and -35 <= s.diver_y[diver] < 600
+        assert not s.pickup or (10 <= s.pickup_x <= 754 and 0 <= s.pickup_y < 600)
     whole = Game(difficulty, seed)
     whole.run(inputs)
     assert whole.states.tobytes() == game.states.tobytes()
 
 
-def test_the_plain_python_rules_agree_with_the_compiled_ones():
-    code = (
-        "from invaders.game import *; from invaders.personas import PERSONAS\n"
-        "print(PERSONAS['safe'].play(Difficulty(), 2**63 - 1))"
-    )
+def test_the_plain_python_rules_agree_with_the_compiled_ones(capsys):
+    code = """
+from dataclasses import replace
+from invaders.game import Difficulty
+from invaders.personas import PERSONAS, bots
+print(PERSONAS["safe"].play(Difficulty(), 2**63 - 1))
+for nth, style in enumerate(bots.STYLES):
+    lively = Difficulty(formation=3 + nth, divers=60, pickups=60, players_lives=9, time_limit=1500)
+    print(replace(PERSONAS["safe"], style=style).play(lively, nth))
+"""
     plain = subprocess.run(
         [sys.executable, "-W", "error::RuntimeWarning", "-c", code],
         env=os.environ | {"NUMBA_DISABLE_JIT": "1"},
         capture_output=True,
         text=True,
     )
-    assert plain.stdout.strip() == str(PERSONAS["safe"].play(Difficulty(), 2**63 - 1)), plain.stderr
+    exec(code, {})
+    assert plain.stdout == capsys.readouterr().out, plain.stderr
 
 
 @pytest.mark.parametrize("speed", range(1, 16))
@@ -96,10 +123,12 @@ def test_no_shot_passes_through_anything(speed, delay):
     hold(on_cover, 0, 320)
     assert on_cover.state.cover[6] == 0
 
-    head_on = with_bomb(398, 300)
-    head_on.step(Input.FIRE)
-    hold(head_on, 0, 320)
-    assert (head_on.metrics.enemy_bullets_killed, head_on.metrics.lives_lost) == (1, 0)
+    for rapid in (0, f.RAPID_TICKS):
+        head_on = with_bomb(398, 300)
+        head_on.state.rapid = rapid
+        head_on.step(Input.FIRE)
+        hold(head_on, 0, 320)
+        assert (head_on.metrics.enemy_bullets_killed, head_on.metrics.lives_lost) == (1, 0)
 
 
 @pytest.mark.parametrize(
