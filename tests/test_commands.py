@@ -196,7 +196,7 @@ def test_train_repeats_from_its_seed_and_makes_usable_models(cli, monkeypatch):
         final = [row for row in search["scores"] if row["budget"] == search["scores"][-1]["budget"]]
         top = max(row["score"] for row in final)
         assert any(search["best"].items() <= row.items() for row in final if row["score"] == top)
-    cli("train", "--effort", 0.002, "--out", "b", "--jobs", 2, "--only", "dqn")
+    cli("train", "--effort", 0.002, "--out", "b", "--jobs", 2, "--only", "bandit,dqn")
     assert Path("a/dqn.safetensors").read_bytes() == Path("b/dqn.safetensors").read_bytes()
     for name in ("dqn", "gp", "staircase", "flow"):
         director = make_director(name, SPACES["grid9"], model=Path(f"a/{name}.safetensors"))
