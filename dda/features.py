@@ -36,6 +36,17 @@ def _ratio(part: Column, whole: Column) -> Column:
     return ratio
 
 
+def _hits(m: MetricArrays) -> Column:
+    hits: Column = m.lives_lost + m.hits_shielded + 0.5
+    return hits
+
+
+def _threats(m: MetricArrays) -> Column:
+    """A diver is aimed, so it counts as three bombs."""
+    threats: Column = m.enemies_shots_fired + 3 * m.dives + 5
+    return threats
+
+
 # Key counts are left out: people work the keys quite unlike bots, whatever their skill.
 _BASIC_LOG: dict[str, Callable[[MetricArrays], Column]] = {
     "length": lambda m: np.log(_minutes(m)) * 2,
@@ -66,6 +77,8 @@ LOG = _BASIC_LOG | {
     "divers_share_killed": lambda m: (m.divers_killed + 0.5) / (m.dives + 2) * 6 - 1.5,
     "pickups_share_caught": lambda m: (m.pickups_caught + 1) / (m.pickups_dropped + 2) * 6 - 3.3,
     "hits_shielded": lambda m: m.hits_shielded - 0.5,
+    "log_hit_share": lambda m: np.log(_hits(m) / _threats(m) * 20),
+    "log_threats": lambda m: np.log(_threats(m) / 50),
 }
 BASIC_LOG = tuple(_BASIC_LOG)
 
