@@ -4,6 +4,8 @@ Stored games are replayed through this file. It may change only by a new paramet
 default leaves old games as they were.
 """
 
+import numpy as np
+
 from invaders.game import field as f
 from invaders.game.chance import roll
 from invaders.game.divers import fly_divers, shoot_diver
@@ -71,7 +73,8 @@ def _play_round(s: State) -> None:
 def _count_tick(s: State, keys: int) -> None:
     m = s.metrics
     m.game_ticks += 1
-    m.time_elapsed = m.game_ticks * 1000 // f.TICKS_PER_SECOND
+    # Being unsigned saves a sign check at every tick.
+    m.time_elapsed = int(np.uint64(m.game_ticks * 1000) // np.uint64(f.TICKS_PER_SECOND))
     m.n_keys += keys != 0
     released = s.held & ~keys
     m.n_keys_up += (released & 1) + (released >> 1 & 1) + (released >> 2)

@@ -118,6 +118,18 @@ def test_a_diver_hits_a_near_ship_that_stands_still_even_under_cover(speed):
         assert game.metrics.lives_lost == 1
 
 
+def test_a_diver_holds_its_course_for_the_last_24_ticks():
+    def sideways_speeds(keys):
+        game, speeds = warning(), []
+        until(game, lambda s: s.diver_due[0] == 24)
+        for _ in range(23):
+            game.step(keys)
+            speeds.append(game.state.diver_speed[0])
+        return speeds
+
+    assert len({*sideways_speeds(Input.LEFT), *sideways_speeds(Input.RIGHT)}) == 1
+
+
 def test_a_diver_on_its_way_back_is_harmless():
     game = warning()
     game.state.shield = 1
