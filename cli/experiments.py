@@ -93,6 +93,25 @@ def landscape(
 
 
 @app.command()
+def coverage(
+    space: Annotated[str, Option(metavar="NAME", help=o.SPACE_HELP)] = "arcade",
+    shortlist: Annotated[int, _count("Difficulties of each kind to confirm.", 1, 10_000)] = 80,
+    seed: o.Seed = 0,
+    jobs: o.Jobs = -1,
+    out: Out = None,
+    as_json: o.Json = False,
+) -> None:
+    """How many games each bot wins, wins narrowly and mostly loses.
+
+    Example: invaders experiment coverage --space full
+    """
+    from invaders.dda.spaces import named_space
+    from invaders.lab.experiments.coverage import coverage as run
+
+    show(run(named_space(space), shortlist, seed, jobs), as_json, out)
+
+
+@app.command()
 def adapt(
     directors: o.Directors = None,
     rivals: Rivals = None,
