@@ -13,7 +13,7 @@ from invaders.cli.output import say, table
 app = typer.Typer()
 
 MAX_GAMES = 10_000_000
-_LISTED = ("player", "arm", "director", "score", "end", "mood_after", "reward")
+_LISTED = ("player", "arm", "director", "level", "score", "end", "mood_after", "reward")
 
 
 @app.command()
@@ -78,6 +78,7 @@ def games(
     limit: Annotated[
         int | None, Option(min=1, metavar="N", help="Only the latest so many.  [default: all]")
     ] = None,
+    warm_ups: Annotated[bool, Option("--warm-ups", help="List the warm-ups instead.")] = False,
     study: o.Study = None,
     player: o.Player = None,
     since: o.Since = None,
@@ -92,26 +93,30 @@ def games(
     from invaders.logs.reader import Reader
 
     selection = o.selection(study, player, since, until)
+    kind = "warm_ups" if warm_ups else "games"
     with Reader(o.store_path(store)) as reader:
-        rows = collections.deque(reader.games(selection), limit)
+        rows = collections.deque(reader.games(selection, kind), limit)
     if as_json:
-        return say(True, [reader.typed(row) for row in rows], "")
+        return say(True, [reader.typed(row, kind) for row in rows], "")
+    listed = [name for name in _LISTED if name in reader.tables[kind]]
     lines = (
         [
             row["id"][:12],
             row["visit"][:12],
             row["started_at"][:19],
-            *(row[name] for name in _LISTED),
+            *(row[name] for name in listed),
         ]
         for row in rows
     )
-    print(table(("id", "visit", "started_at", *_LISTED), lines) if rows else "No games")
+    none = "No warm-ups" if warm_ups else "No games"
+    print(table(("id", "visit", "started_at", *listed), lines) if rows else none)
 
 
 @app.command()
 def export(
     folder: Annotated[Path, Argument(metavar="DIR")],
     ticks: Annotated[bool, Option("--ticks", help="Add a table with a row per tick.")] = False,
+    warm_ups: Annotated[bool, Option("--warm-ups", help="Add the warm-ups' tables.")] = False,
     kind: Annotated[str, Option("--format", metavar="csv|xlsx|parquet")] = "csv",
     study: o.Study = None,
     player: o.Player = None,
@@ -129,7 +134,8 @@ def export(
 
     selection = o.selection(study, player, since, until)
     with Reader(o.store_path(store)) as reader:
-        files, (count, _) = write(reader, folder, kind, ticks, selection), reader.totals(selection)
+        files = write(reader, folder, kind, ticks, warm_ups, selection)
+        count, _ = reader.totals(selection)
     names = ", ".join(file.name for file in files)
     say(as_json, {"games": count, "files": files}, f"Wrote {count:,} games to {folder}: {names}")
 

@@ -27,7 +27,7 @@ Fast = Annotated[bool, Option("--fast", help="With --bot: skip waits and most dr
 @app.command()
 def play(
     director: o.DirectorName = "dqn",
-    space: Annotated[str, Option(metavar="NAME", help=o.SPACE_HELP)] = "full",
+    space: Annotated[str, Option(metavar="NAME", help=o.SPACE_HELP)] = "arcade",
     language: o.Language = "en",
     full_screen: Annotated[bool, Option("--full-screen", help="Fill the screen.")] = False,
     bot: Bot = None,
@@ -37,14 +37,15 @@ def play(
     seed: o.MaybeSeed = None,
     store: o.StoreFile = None,
 ) -> None:
-    """Play in a window. Arrows move, Space fires, Esc leaves.
+    """Play in a window. Arrows move, Space fires, P pauses, Esc leaves.
 
     Example: invaders play --language nl
     """
     from invaders.study.file import make_study
 
     arm = {"name": "play", "director": director, "space": space}
-    study = make_study({"name": "play", "language": language, "arms": [arm]})
+    opening = {"warm_up": True, "questions": {"skill": False}}
+    study = make_study({"name": "play", "language": language, "arms": [arm]} | opening)
     _run(study, o.store_path(store), False, full_screen, bot, taste, games, fast, seed)
 
 
@@ -128,7 +129,9 @@ def check(file: o.StudyFile, as_json: o.Json = False) -> None:
 def replay(
     game: Annotated[
         str | None,
-        Argument(metavar="[ID]", help="A game's id, or its start.  [default: the latest]"),
+        Argument(
+            metavar="[ID]", help="A game's or warm-up's id, or its start.  [default: the latest]"
+        ),
     ] = None,
     verify: Annotated[
         bool,
@@ -172,15 +175,21 @@ def _verify(reader: Any, game: str | None, as_json: bool) -> None:
     from invaders.logs.progress import track
     from invaders.logs.verify import first_difference
 
+    def failures(rows: Any, total: int) -> list[dict[str, str]]:
+        differences = (
+            (row["id"], first_difference(reader, row)) for row in track(rows, "Verifying", total)
+        )
+        return [{"id": id_, "difference": each} for id_, each in differences if each]
+
     rows, total = (reader.games(), reader.totals()[0]) if game is None else ([reader.game(game)], 1)
-    differences = (
-        (row["id"], first_difference(reader, row)) for row in track(rows, "Verifying", total)
-    )
-    failed = [
-        {"id": id_, "difference": difference} for id_, difference in differences if difference
-    ]
+    failed = failures(rows, total)
+    verdicts = [f"{total - len(failed)} of {total} games replay exactly"]
+    if warm_ups := 0 if game else reader.totals(table="warm_ups")[0]:
+        more = failures(reader.games(table="warm_ups"), warm_ups)
+        verdicts.append(f"{warm_ups - len(more)} of {warm_ups} warm-ups replay exactly")
+        failed += more
     lines = [f"{each['id']}: {each['difference']}" for each in failed]
-    verdict = f"{total - len(failed)} of {total} games replay exactly"
-    say(as_json, {"games": total, "failed": failed}, "\n".join([*lines, verdict]))
+    found = {"games": total, "warm_ups": warm_ups, "failed": failed}
+    say(as_json, found, "\n".join(lines + verdicts))
     if failed:
         raise typer.Exit(1)

@@ -1,4 +1,4 @@
-"""The frame loop: title, visit, title again, with the operator's screens on top."""
+"""The frame loop: title, visit, title again, with a pause or the operator's screens on top."""
 
 import contextlib
 import itertools
@@ -9,20 +9,24 @@ from collections.abc import Iterator
 import platformdirs
 import pygame
 
+from invaders.dda.levels import level_of
 from invaders.game import Difficulty, Game, Trace, art
 from invaders.game.jit import is_cached
 from invaders.game.sound import Speaker
 from invaders.kiosk.cabinet import Cabinet
 from invaders.kiosk.controls import Controls, Touch
 from invaders.kiosk.operator import MapStick, RecentErrors, Status, kiosk_log
+from invaders.kiosk.pause import Paused, ReallyLeave
+from invaders.kiosk.playing import Playing
 from invaders.kiosk.rehearsal import Rehearsal
-from invaders.kiosk.screens import MIDDLE, Screen, Stage, Title
+from invaders.kiosk.screens import MIDDLE, SECOND, Hold, Screen, Stage, Title
 from invaders.kiosk.sticks import Mappings
 from invaders.kiosk.visit import Left, Screens, Visitor
 from invaders.kiosk.window import Window, frames
 from invaders.personas import PERSONAS, bots
 
 FAST_TICKS = 200  # between a fast rehearsal's frames
+RESUME_TICKS = SECOND * 2 // 3  # to find the ship again after a pause
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +35,7 @@ class App:
     def __init__(self, cabinet: Cabinet, errors: RecentErrors, rehearsal: Rehearsal | None) -> None:
         self.cabinet, self.errors, self.rehearsal = cabinet, errors, rehearsal
         audible = cabinet.study.sound and not (rehearsal and rehearsal.fast)
-        self.stage = Stage(cabinet.study.words(), Speaker(audible), cabinet.rng)
+        self.stage = Stage(cabinet.study.words(), Speaker(audible), cabinet.rng, cabinet.study.show)
         settings = platformdirs.user_config_path("invaders-dda", appauthor=False)
         self.controls = Controls(Mappings(settings / "sticks.json"))
         self.running = True
@@ -42,7 +46,9 @@ class App:
 
     def _screens(self) -> Screens[None]:
         while True:
-            yield Title(self.stage, self._footer)
+            if best := self.cabinet.best:
+                best.refresh()
+            yield Title(self.stage, self._footer, best)
             self.visitor = Visitor(self.cabinet, self.stage)
             yield from self.visitor.screens()
             self.visitor = None
@@ -58,28 +64,53 @@ class App:
             self.rehearsal.act(self.screen)
         touch = self.controls.poll()
         self.stage.ticks += 1
-        if touch.command or touch.escape:
-            self._obey(touch)
-        if not self.running:
+        self.stage.device = self.controls.device
+        if self._obey(touch):
             return
         if self.overlay:
-            self.overlay = None if self.overlay.tick(touch) else self.overlay
+            if self.overlay.tick(touch):
+                self._close_overlay()
         elif self.screen.tick(touch, late):
             self.screen = next(self._flow)
         elif self.visitor and self.visitor.is_gone(self.screen, touch):
             self._end_visit()
 
-    def _obey(self, touch: Touch) -> None:
+    def _obey(self, touch: Touch) -> bool:
+        """Returns whether the tick went to a command, and so not to a screen."""
         if touch.command == "quit":
             self.running = False
         elif touch.command == "operator":
             self.overlay = Status(self.stage, self.cabinet.recorder, self.errors)
         elif touch.command == "mapping":
             self.overlay = MapStick(self.stage, self.controls.mappings)
-        elif not self.cabinet.unattended and (touch.command == "close" or not self.overlay):
+        elif not self.cabinet.unattended and self._obey_player(touch):
+            return True
+        return not self.running
+
+    def _obey_player(self, touch: Touch) -> bool:
+        """Only in `play` may a player pause, leave or quit."""
+        playing = isinstance(self.screen, Playing)
+        uncovered = self.overlay is None or isinstance(self.overlay, Hold)
+        away = self.controls.away and not self.rehearsal
+        if playing and touch.escape and (uncovered or isinstance(self.overlay, Paused)):
+            self.overlay = ReallyLeave(self.screen)
+        elif playing and uncovered and (touch.pause or away):
+            self.overlay = Paused(self.screen)
+        elif touch.command == "close" or (touch.escape and uncovered):
             self.running = bool(touch.escape and self.visitor)
             self.screen.touched = True
             self._end_visit()
+        else:
+            return False
+        return True
+
+    def _close_overlay(self) -> None:
+        closed, self.overlay = self.overlay, None
+        if isinstance(closed, ReallyLeave) and closed.answer == "leave":
+            self._end_visit()
+        elif isinstance(closed, Paused | ReallyLeave) and self.visitor:
+            self.visitor.quiet = 0
+            self.overlay = Hold(self.screen, wait=RESUME_TICKS)
 
     def _end_visit(self) -> None:
         if self.visitor:
@@ -129,6 +160,7 @@ def _compile(window: Window) -> None:
     game = Game(Difficulty(), 0)
     game.step(PERSONAS["safe"].pilot(0)(game))
     game.run(Trace.empty(1).inputs)
+    level_of(game.difficulty)
 
 
 @contextlib.contextmanager

@@ -7,6 +7,7 @@ import sqlite3
 from pathlib import Path
 
 from invaders.game import BadInput
+from invaders.kiosk.best_scores import BestScores
 from invaders.kiosk.faces import drawn_faces, load_faces
 from invaders.kiosk.remote import RemoteDirector
 from invaders.logs.database import check_writable_as_store, spare_of
@@ -46,6 +47,9 @@ class Cabinet:
         keys = [LearnerKey(name, self.study.site, self.player, arm) for arm in self.study.arms]
         self.recorder = Recorder(self.store)
         self.directors = [RemoteDirector(key, self.store, self.rng.getrandbits(62)) for key in keys]
+        self.best = (
+            BestScores(self.store, self.player, name) if self.study.show.best_scores else None
+        )
         self.recorder.put("description", self.describe)
 
     def describe(self, store: Store) -> None:
@@ -57,6 +61,8 @@ class Cabinet:
 
     def close(self) -> bool:
         """Returns whether everything was written."""
+        if self.best:
+            self.best.wait()
         written = self.recorder.close()
         for director in self.directors:
             director.close()

@@ -1,4 +1,4 @@
-"""Turn keyboard and stick events into left, right and fire, tick by tick."""
+"""Turn keyboard, stick, mouse and touch events into left, right and fire, tick by tick."""
 
 import contextlib
 from collections.abc import Hashable
@@ -8,7 +8,9 @@ import pygame
 
 from invaders.game import Input
 from invaders.game.field import TICKS_PER_SECOND
-from invaders.kiosk.sticks import Mappings, Stick
+from invaders.kiosk.icons import Device
+from invaders.kiosk.sticks import DOWN, UP, Mappings, Stick
+from invaders.kiosk.window import canvas_point
 
 _KEYS = {
     pygame.K_LEFT: Input.LEFT,
@@ -20,6 +22,8 @@ _KEYS = {
 _MODIFIER_FIRE = (pygame.K_LCTRL, pygame.K_LALT)
 # Letters and digits go by their place on the keyboard, so that AZERTY needs no Shift.
 _PLACES = {pygame.KSCAN_A: Input.LEFT, pygame.KSCAN_D: Input.RIGHT}
+_VERTICAL_KEYS = {pygame.K_UP: UP, pygame.K_DOWN: DOWN}
+_VERTICAL_PLACES = {pygame.KSCAN_W: UP, pygame.KSCAN_S: DOWN}
 _DIGITS = {
     getattr(pygame, f"KSCAN_{pad}{digit}"): digit for pad in ("", "KP_") for digit in range(1, 10)
 }
@@ -31,7 +35,9 @@ _STICK_EVENTS = (
     pygame.JOYBUTTONDOWN,
     pygame.JOYBUTTONUP,
 )
-_KEYBOARD = "keyboard"
+# SDL reports a touch screen's first finger as the mouse.
+_POINTER_EVENTS = (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP, pygame.MOUSEMOTION)
+_KEYBOARD, _POINTER = "keyboard", "pointer"
 STUCK_TICKS = 10 * TICKS_PER_SECOND  # the ship crosses the field in a quarter of this
 
 
@@ -43,19 +49,26 @@ class Touch:
     present: bool = False  # something is held that is not jammed
     pressed: list[Input] = field(default_factory=list)
     digit: int | None = None
+    vertical: int = 0  # a press of up or down, which only picks answers
+    click: tuple[float, float] | None = None  # where on the field the pointer went down
+    pointer_x: float | None = None  # while it is down
     escape: bool = False
+    pause: bool = False
     command: str | None = None  # the operator's, or `close` from the window
     sources: list[tuple[Stick, str]] = field(default_factory=list)  # pushed, mapped or not
 
     @property
     def fresh(self) -> bool:
-        return bool(self.pressed or self.digit)
+        return bool(self.pressed or self.digit or self.vertical or self.click)
 
 
 class Controls:
     def __init__(self, mappings: Mappings) -> None:
         self.mappings = mappings
         self.sticks: dict[int, Stick] = {}
+        self.device: Device = "keyboard"  # that last fired, or was plugged in
+        self.away = False  # the window has lost the focus, and nothing was pressed since
+        self._pointer_x: float | None = None
         self._held: dict[tuple[Hashable, Hashable], tuple[Input, int]] = {}  # meaning, since when
         self._keys_down: set[int] = set()
         self._last_down = 0
@@ -74,6 +87,13 @@ class Controls:
         for meaning in touch.pressed:
             touch.held |= meaning.value
             touch.present = True
+        if touch.click:
+            touch.held |= Input.FIRE.value
+            touch.present = True
+        if touch.held & (Input.LEFT | Input.RIGHT):  # a stick that is pushed a little askew
+            touch.vertical = 0
+        touch.pointer_x = self._pointer_x
+        self.away &= not (touch.fresh or touch.pause)
         return touch
 
     def _handle(self, event: pygame.Event, touch: Touch) -> None:
@@ -82,25 +102,52 @@ class Controls:
         elif event.type in _STICK_EVENTS and (stick := self.sticks.get(event.instance_id)):
             for source, pushed in stick.changes(event).items():
                 self._set(event.instance_id, source, stick.meaning(source), pushed, touch)
-                touch.sources += [(stick, source)] * pushed
+                if pushed:
+                    touch.sources.append((stick, source))
+                    touch.vertical = stick.vertical(source) or touch.vertical
+                    self.device = "button"
+        elif event.type in _POINTER_EVENTS:
+            self._handle_pointer(event, touch)
         elif event.type == pygame.JOYDEVICEADDED:
             with contextlib.suppress(pygame.error):  # it may be gone again already
                 stick = Stick(event.device_index, self.mappings)
                 self.sticks[stick.device.get_instance_id()] = stick
+                self.device = "button"
         elif event.type == pygame.JOYDEVICEREMOVED:
             self.sticks.pop(event.instance_id, None)
             self._release(event.instance_id)
         elif event.type == pygame.WINDOWFOCUSLOST:
             self._keys_down.clear()
             self._release(_KEYBOARD)
+            self._release(_POINTER)
+            self.away, self._pointer_x = True, None
+        elif event.type == pygame.WINDOWFOCUSGAINED:
+            self.away = False
         elif event.type == pygame.QUIT:
             touch.command = touch.command or "close"
+
+    def _handle_pointer(self, event: pygame.Event, touch: Touch) -> None:
+        point = canvas_point(event.pos)
+        if event.type == pygame.MOUSEMOTION:
+            # Full screen starts without a cursor, and a finger needs none.
+            if any(event.rel):
+                pygame.mouse.set_visible(not getattr(event, "touch", False))
+            down = self._pointer_x is not None
+        elif event.button == pygame.BUTTON_LEFT:
+            if down := event.type == pygame.MOUSEBUTTONDOWN:
+                touch.click, self.device = point, "pointer"
+        else:
+            return
+        self._pointer_x = point[0] if down else None
+        self._set(_POINTER, 0, Input.FIRE, down, Touch())
 
     def _handle_key(self, event: pygame.Event, touch: Touch) -> None:
         down, place = event.type == pygame.KEYDOWN, getattr(event, "scancode", 0)
         if event.key in _MODIFIER_FIRE:
             self._set(_KEYBOARD, event.key, Input.FIRE, down, Touch())
-            touch.pressed += [Input.FIRE] * (not down and self._last_down == event.key)
+            if not down and self._last_down == event.key:
+                touch.pressed.append(Input.FIRE)
+                self.device = "button"
         else:
             meaning = _KEYS.get(event.key) or _PLACES.get(place, Input(0))
             self._set(_KEYBOARD, event.key, meaning, down, touch)
@@ -113,6 +160,12 @@ class Controls:
         self._keys_down.add(event.key)
         self._last_down = event.key
         touch.digit = _DIGITS.get(place, touch.digit)
+        touch.vertical = _VERTICAL_KEYS.get(event.key) or _VERTICAL_PLACES.get(
+            place, touch.vertical
+        )
+        touch.pause |= event.key in (pygame.K_p, pygame.K_PAUSE)
+        if _KEYS.get(event.key) == Input.FIRE:
+            self.device = "keyboard"
         touch.escape |= event.key == pygame.K_ESCAPE
 
     def _set(

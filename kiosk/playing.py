@@ -1,24 +1,28 @@
-"""The screen on which a game is played and logged."""
+"""The screens on which a game or a warm-up is played and logged."""
 
 from collections.abc import Callable, Iterator
 
 import numpy as np
 import pygame
 
-from invaders.game import Game, Trace
+from invaders.game import Game, Input, Trace, actors, art
 from invaders.game.draw import Scene
+from invaders.game.field import SHIP_SPEED, SHIP_WIDTH, WIDTH
 from invaders.kiosk.controls import Touch
 from invaders.kiosk.screens import SECOND, Screen, Stage
 
 SAVE_EVERY = SECOND // 2  # leaves half a second for the write itself
+LEARNT_AFTER = SECOND // 2  # of using a control, when its picture goes
 
 
 class Playing(Screen):
     name = "game"
 
-    def __init__(self, stage: Stage, game: Game, save: Callable[["Playing"], None]):
+    def __init__(
+        self, stage: Stage, game: Game, save: Callable[["Playing"], None], level: int | None = None
+    ) -> None:
         super().__init__(stage)
-        self.game, self.scene = game, Scene(game, stage.words)
+        self.game, self.scene = game, Scene(game, stage.words, level, isinstance(self, WarmUp))
         self.autoplay: Iterator[Trace] | None = None  # a fast rehearsal's ticks, in place of keys
         self.late_ticks = 0
         self.quiet = 0  # ticks since the last input
@@ -39,10 +43,14 @@ class Playing(Screen):
             self._add(next(self.autoplay))
             return self.game.over
         self.quiet = 0 if touch.present else self.quiet + 1
-        self._add(self.game.run(np.array([touch.held], np.uint8)))
-        for sound in self.scene.watch():
-            self.stage.speaker.play(sound)
+        self._add(self.game.run(np.array([touch.held | self._towards(touch.pointer_x)], np.uint8)))
+        self.stage.sound(self.scene.watch())
         return self.game.over
+
+    def _towards(self, x: float | None) -> int:
+        """The ship follows a finger or a held mouse button, as fast as keys would move it."""
+        gap = 0 if x is None else x - int(self.game.state.ship_x) - SHIP_WIDTH / 2
+        return 0 if abs(gap) < SHIP_SPEED else Input.LEFT if gap < 0 else Input.RIGHT
 
     def _add(self, played: Trace) -> None:
         """Log ticks that were played on `game`."""
@@ -56,3 +64,44 @@ class Playing(Screen):
 
     def draw(self, canvas: pygame.Surface) -> None:
         self.scene.draw(canvas)
+
+
+class WarmUp(Playing):
+    """Pictures of the controls stay by the ship until each has been used."""
+
+    name = "warm_up"
+
+    @property
+    def was_played(self) -> bool:
+        """To its end, and by someone who was there for over half of it."""
+        metrics = self.game.metrics
+        return self.game.over and metrics.n_keys > 0 and self.quiet < metrics.game_ticks / 2
+
+    def draw(self, canvas: pygame.Surface) -> None:
+        super().draw(canvas)
+        if self.game.over:
+            return
+        x, y = map(int, actors.ship_centre(self.game.state))
+        inputs = self.trace.inputs
+        if np.count_nonzero(inputs & (Input.LEFT | Input.RIGHT).value) < LEARNT_AFTER:
+            self.draw_arrows(canvas, (x, y), 64)
+        if np.count_nonzero(inputs & Input.FIRE.value) < LEARNT_AFTER:
+            art.put(canvas, self.fire_control(), (min(max(x, 90), WIDTH - 90), y - 50))
+
+
+class Cheer(Screen):
+    """The end of a warm-up. No input ends it, for the reason that none ends `GameOver`."""
+
+    name = WarmUp.name
+    wait = 2 * SECOND
+
+    def __init__(self, warm_up: WarmUp) -> None:
+        super().__init__(warm_up.stage)
+        self._scene = warm_up.scene
+
+    def update(self, touch: Touch) -> bool:
+        self.stage.sound(self._scene.watch())
+        return super().update(touch)
+
+    def draw(self, canvas: pygame.Surface) -> None:
+        self._scene.draw(canvas)

@@ -1,4 +1,4 @@
-"""Screens that ask something. No option is ever selected before the player moves."""
+"""Screens that ask something. No stored answer is ever selected before the player moves."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -8,13 +8,14 @@ import pygame
 
 from invaders.game import Input, art
 from invaders.game.field import HEIGHT, WIDTH
-from invaders.kiosk import faces
+from invaders.kiosk import faces, icons
+from invaders.kiosk.best_scores import BestScores
 from invaders.kiosk.controls import Touch
 from invaders.kiosk.screens import MIDDLE, SECOND, Screen, Stage
 from invaders.logs.questions import Question
 from invaders.study.language import NOTICE_COLUMNS
 
-HAMMERING = SECOND * 3 // 10  # fire that follows fire sooner than this confirms nothing
+HAMMERING = SECOND * 3 // 10  # fire or a click that follows one sooner than this does nothing
 TIMER = 5 * SECOND  # the time left is shown once it is this short
 
 
@@ -26,6 +27,10 @@ class Tile(NamedTuple):
     centre: tuple[float, float]
     label: str = ""
     size: tuple[int, int] = (136, 136)
+
+    @property
+    def box(self) -> pygame.Rect:
+        return pygame.Rect((0, 0), self.size).move_to(center=tuple(map(round, self.centre)))
 
 
 class QuestionScreen(Screen):
@@ -52,7 +57,7 @@ class QuestionScreen(Screen):
         super().__init__(stage)
         self.name, self.options = name, options
         self._title, self._text, self._random_start = title, text, random_start
-        self.timeout = round(timeout * SECOND)
+        self.timeout = timeout * SECOND
         self.selected: int | None = None
         self.first: str | None = None
         self.moves = 0
@@ -65,32 +70,58 @@ class QuestionScreen(Screen):
         return self.age * 1000 // SECOND
 
     def update(self, touch: Touch) -> bool:
+        listening = self.age > self.wait
         for pressed in touch.pressed:
             if pressed == Input.FIRE:
-                if self.selected is not None and self.age - self._last_fire >= HAMMERING:
-                    return self._give(self.selected)
-                self._last_fire = self.age
-            elif self.age > self.wait:
-                self._move(1 if pressed == Input.RIGHT else -1)
-        if touch.digit and touch.digit <= len(self.options) and self.age > self.wait:
-            return self._give(touch.digit - 1)
+                if self._is_deliberate() and listening and self.selected is not None:
+                    return self.give(self.selected)
+            elif listening:
+                self._select(self._beside(1 if pressed == Input.RIGHT else -1))
+        if touch.click and self._is_deliberate() and listening:
+            for index, option in enumerate(self.options):
+                if option.box.collidepoint(touch.click):
+                    return self.give(index)
+        if touch.vertical and listening:
+            self._select(self._above_or_below(touch.vertical))
+        if touch.digit and touch.digit <= len(self.options) and listening:
+            return self.give(touch.digit - 1)
         if touch.fresh:
             self._last_touch = self.age
         return self.age - self._last_touch >= self.timeout
 
-    def _move(self, way: int) -> None:
+    def _is_deliberate(self) -> bool:
+        """Call at each fire or click."""
+        since, self._last_fire = self.age - self._last_fire, self.age
+        return since >= HAMMERING
+
+    def _beside(self, way: int) -> int:
         count = len(self.options)
         if not self._random_start:
-            self.selected = 0 if way < 0 else count - 1
-        elif self.selected is None:
-            self.selected = self.stage.rng.randrange(count)
-        else:
-            self.selected = (self.selected + way) % count
-        self.first = self.first or self.options[self.selected].value
-        self.moves += 1
-        self.stage.speaker.play("move")
+            return 0 if way < 0 else count - 1
+        if self.selected is None:
+            return self.stage.rng.randrange(count)
+        return (self.selected + way) % count
 
-    def _give(self, index: int) -> bool:
+    def _above_or_below(self, way: int) -> int | None:
+        """The nearest that way, if any. Chance decides between mirror images."""
+        if self.selected is None:
+            return self._beside(way) if self._random_start else None
+        x, y = self.options[self.selected].box.center
+        distances = {
+            index: math.hypot(1.5 * (option.box.centerx - x), option.box.centery - y)
+            for index, option in enumerate(self.options)
+            if (option.box.centery - y) * way > 0
+        }
+        nearest = [index for index, far in distances.items() if far == min(distances.values())]
+        return self.stage.rng.choice(nearest) if nearest else None
+
+    def _select(self, index: int | None) -> None:
+        if index is not None:
+            self.selected, self.first = index, self.first or self.options[index].value
+            self.moves += 1
+            self.stage.speaker.play("move")
+
+    def give(self, index: int) -> bool:
         self.selected, self.answer = index, self.options[index].value
         self.stage.speaker.play("pick")
         return True
@@ -103,16 +134,22 @@ class QuestionScreen(Screen):
             if self.answer in (None, option.value):
                 self._draw_option(canvas, index, option)
         if self.answer is None:
-            hint = self.words["hint_move" if self.selected is None else "hint_fire"]
-            urged = self.selected is None and 0 < self._last_fire > self.age - SECOND
-            art.write(canvas, hint, (MIDDLE, HEIGHT - 26), 24 if urged else 16, art.CYAN)
+            self._draw_hint(canvas, HEIGHT - 26)
             left = self.timeout - (self.age - self._last_touch)
             if left < TIMER:
                 canvas.fill(art.ORANGE, (0, HEIGHT - 6, WIDTH * left // TIMER, 6))
 
+    def _draw_hint(self, canvas: pygame.Surface, y: int) -> None:
+        if self.stage.device == "pointer":
+            art.put(canvas, self.fire_control(), (MIDDLE, y - 4))
+        elif self.selected is None:
+            urged = 0 < self._last_fire > self.age - SECOND
+            art.write(canvas, self.words["hint_move"], (MIDDLE, y), 24 if urged else 16, art.CYAN)
+        else:
+            self.draw_with_fire_control(canvas, self.words["hint_fire"], y, 16)
+
     def _draw_option(self, canvas: pygame.Surface, index: int, option: Tile) -> None:
-        box = pygame.Rect((0, 0), option.size)
-        box.center = round(option.centre[0]), round(option.centre[1])
+        box = option.box
         if index == self.selected:
             pygame.draw.rect(canvas, art.NAVY, box, border_radius=14)
             pygame.draw.rect(canvas, art.WHITE, box.inflate(4, 4), 6, border_radius=16)
@@ -128,19 +165,19 @@ class QuestionScreen(Screen):
         art.write(canvas, str(index + 1), corner, 16, art.GREY)
 
 
-def _rows(
+def rows(
     pictures: Mapping[str, pygame.Surface | None], labels: Sequence[str], y: int = 310
 ) -> list[Tile]:
     """Three to a row, around the height `y`."""
-    rows = math.ceil(len(pictures) / 3)
+    lines = math.ceil(len(pictures) / 3)
     pitch = 256 if len(pictures) > 2 else 300
     tiles = []
     for number, ((value, picture), label) in enumerate(zip(pictures.items(), labels, strict=True)):
         row, place = divmod(number, 3)
         in_row = min(len(pictures) - 3 * row, 3)
-        centre = MIDDLE + pitch * (place - (in_row - 1) / 2), y + 164 * (row - (rows - 1) / 2)
+        centre = MIDDLE + pitch * (place - (in_row - 1) / 2), y + 164 * (row - (lines - 1) / 2)
         tile = Tile(value, picture, centre, label)
-        tiles.append(tile._replace(size=(240, 196 if rows == 1 else 152)) if label else tile)
+        tiles.append(tile._replace(size=(240, 196 if lines == 1 else 152)) if label else tile)
     return tiles
 
 
@@ -155,28 +192,10 @@ def _circle(pictures: Mapping[str, pygame.Surface]) -> list[Tile]:
     ]
 
 
-def _stars(count: int) -> pygame.Surface:
-    image = pygame.Surface((32 * count, 32), pygame.SRCALPHA)
-    arms = [pygame.Vector2(0, -7 if n % 2 else -15).rotate(36 * n) for n in range(10)]
-    for star in range(count):
-        pygame.draw.polygon(
-            image, art.YELLOW, [a + pygame.Vector2(16 + 32 * star, 17) for a in arms]
-        )
-    return pygame.transform.scale_by(image, 2)
-
-
-def _stop_sign() -> pygame.Surface:
-    image, centre = pygame.Surface((36, 36), pygame.SRCALPHA), pygame.Vector2(17.5, 17.5)
-    corners = [centre + pygame.Vector2(18, 0).rotate(22.5 + 45 * n) for n in range(8)]
-    pygame.draw.polygon(image, art.RED, corners)
-    image.fill(art.WHITE, (7, 15, 22, 6))
-    return pygame.transform.scale_by(image, 3)
-
-
 PICTURES: dict[str, Callable[[], pygame.Surface]] = {
-    "one_star": lambda: _stars(1),
-    "two_stars": lambda: _stars(2),
-    "three_stars": lambda: _stars(3),
+    "one_star": lambda: icons.stars(1),
+    "two_stars": lambda: icons.stars(2),
+    "three_stars": lambda: icons.stars(3),
     "thumb_up": lambda: faces.thumb(up=True),
     "thumb_down": lambda: faces.thumb(up=False),
 }
@@ -196,7 +215,7 @@ def screen_for(
             words.get(f"{question.name}_{value}", "" if picture else value)
             for value, picture in pictures.items()
         ]
-        tiles = _rows(pictures, labels)
+        tiles = rows(pictures, labels)
     title = words.get(question.name, question.text)
     screen = QuestionScreen(stage, question.name, title, tiles, timeout)
     screen.question, screen.character = question, who
@@ -206,13 +225,21 @@ def screen_for(
 def notice(stage: Stage, timeout: float) -> QuestionScreen:
     words = stage.words
     pictures = {"agree": faces.thumb(up=True), "decline": art.sprite("ship", 0, 6)}
-    tiles = _rows(pictures, [words[value] for value in pictures], y=435)
+    tiles = rows(pictures, [words[value] for value in pictures], y=435)
     title = words["notice_title"]
     return QuestionScreen(stage, "notice", title, tiles, timeout, False, words["notice"])
 
 
-def again(stage: Stage, timeout: float) -> QuestionScreen:
-    pictures = {"leave": _stop_sign(), "again": art.sprite("ship", 0, 6)}
-    tiles = _rows(pictures, [stage.words[value] for value in pictures])
-    title = stage.words["again_title"]
-    return QuestionScreen(stage, "again", title, tiles, timeout, random_start=False)
+class Again(QuestionScreen):
+    """Under the best scores, if the study shows them. The game `latest` stands out in those."""
+
+    def __init__(self, stage: Stage, timeout: float, best: BestScores | None, latest: str) -> None:
+        pictures = {"leave": icons.stop_sign(), "again": art.sprite("ship", 0, 6)}
+        tiles = rows(pictures, [stage.words[value] for value in pictures], 425 if best else 310)
+        super().__init__(stage, "again", stage.words["again_title"], tiles, timeout, False)
+        self._best, self._latest = best, latest
+
+    def draw(self, canvas: pygame.Surface) -> None:
+        super().draw(canvas)
+        if self._best:
+            self._best.draw(canvas, self.words, 78, self.stage.show.level, self._latest)

@@ -1,18 +1,19 @@
 """A bot at the controls. It goes through the real screens by posting key events."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 import pygame
 
 from invaders.game import Difficulty, Input
-from invaders.kiosk.playing import Playing
+from invaders.kiosk.playing import Playing, WarmUp
 from invaders.kiosk.questions import QuestionScreen
-from invaders.kiosk.screens import SECOND, Screen, Title
+from invaders.kiosk.screens import SECOND, Screen, StillThere, Title
 from invaders.logs.questions import SKILL
 from invaders.personas.own import Visitors
 from invaders.personas.reactions import Reaction
-from invaders.study.questions import simulated_answer
+from invaders.study.questions import simulated_answer, simulated_skill
 
 FAST_STRETCH = 20 * SECOND  # ticks that a fast rehearsal plays at a time
 _KEYS = {Input.LEFT: pygame.K_LEFT, Input.RIGHT: pygame.K_RIGHT, Input.FIRE: pygame.K_SPACE}
@@ -54,6 +55,8 @@ class Rehearsal:
             self._games_had: list[Difficulty] = []
             yield from self._pause(screen, SECOND)
             yield Input.FIRE
+        elif isinstance(screen, StillThere):
+            yield from (0, Input.FIRE)
         elif isinstance(screen, QuestionScreen):
             yield from self._answer(screen)
 
@@ -61,8 +64,9 @@ class Rehearsal:
         game = screen.game
         self._game, self._persona = game, self._player.after(len(self._games_had))
         self._reaction: Reaction | None = None
-        self.played += 1
-        self._games_had.append(game.difficulty)
+        if not isinstance(screen, WarmUp):
+            self.played += 1
+            self._games_had.append(game.difficulty)
         if self.fast:
             screen.autoplay = self._persona.play_logged(game, FAST_STRETCH)
             return
@@ -73,7 +77,7 @@ class Rehearsal:
     def _answer(self, screen: QuestionScreen) -> Iterator[int]:
         opinion = self._opinion(screen)
         if opinion is None:
-            yield from self._pause(screen, screen.timeout)
+            yield from self._pause(screen, math.ceil(screen.timeout))
             return
         wanted = [option.value for option in screen.options].index(opinion)
         yield from self._pause(screen, int(self._rng.integers(SECOND // 2, SECOND)))
@@ -93,8 +97,8 @@ class Rehearsal:
             return "agree"
         if not (question := screen.question):
             return "again" if self._react().stays and not self.finished else "leave"
-        if question is SKILL and self._player.skill is not None:
-            return str(self._player.skill)
+        if question is SKILL:
+            return simulated_skill(self._player, self._rng)
         if not question.rating:
             return simulated_answer(question, None, self._rng)
         return simulated_answer(question, self._react(), self._rng)

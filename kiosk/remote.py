@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from invaders.dda import Visit, make_director
+from invaders.dda.policy import Expectation
 from invaders.game import Difficulty
 from invaders.logs.records import FALLBACK
 from invaders.study.learning import Learner, LearnerKey
@@ -29,6 +30,7 @@ class Decision(NamedTuple):
     director: str
     model: str | None = None
     probability: float | None = None
+    expected: Expectation = Expectation()
 
 
 class RemoteDirector:
@@ -124,6 +126,8 @@ def _serve(pipe: Connection, key: LearnerKey, store: Path, seed: int) -> None:
                     director = learner.director
                     difficulty, probability = director.choose(visit)
                     decision = Decision(difficulty, director.name, director.model, probability)
+                    # If this fails, the choice still stands.
+                    decision = decision._replace(expected=director.expectation(visit, difficulty))
             pipe.send((True, decision))
 
 

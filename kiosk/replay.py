@@ -13,6 +13,7 @@ from invaders.study.language import Words
 SIZE = (WIDTH + 400, HEIGHT + 60)
 SPEEDS = (0.125, 0.25, 0.5, 1, 2, 4, 8, 16)
 SEEK = 5 * TICKS_PER_SECOND
+_EXPECTED = ("expected_win", "expected_like")
 _BAR = pygame.Rect(12, HEIGHT + 10, SIZE[0] - 24, 12)
 
 
@@ -21,6 +22,11 @@ class Replay:
         self.inputs = reader.trace(row["id"]).inputs
         self._difficulty, self._seed, self._words = difficulty_of(row), row["seed"], words
         self._caption = f"{row['id'][:8]} {row['player'][:10]} {row['end']}"
+        known = dict(row)  # a warm-up has none of these
+        self._level, self._warm_up = known.get("level"), "number" not in known
+        self._expected = {
+            name: f"{known[name]:.0%}" for name in _EXPECTED if known.get(name) is not None
+        }
         self.paused = False
         self.speed = SPEEDS.index(1)
         self._owed = 0.0
@@ -33,7 +39,7 @@ class Replay:
         self.tick = min(max(tick, 0), len(self.inputs))
         self.game = Game(self._difficulty, self._seed)
         self.game.run(self.inputs[: self.tick])
-        self.scene = Scene(self.game, self._words)
+        self.scene = Scene(self.game, self._words, self._level, self._warm_up)
 
     def advance(self, ticks: float) -> list[str]:
         """Let real ticks pass. Returns the sounds made."""
@@ -49,6 +55,7 @@ class Replay:
 
     def press(self, key: int) -> None:
         jumps = {pygame.K_LEFT: -SEEK, pygame.K_RIGHT: SEEK, pygame.K_COMMA: -1, pygame.K_PERIOD: 1}
+        jumps |= {pygame.K_SEMICOLON: 1}  # AZERTY's full stop is this key with Shift
         jumps |= {pygame.K_HOME: -len(self.inputs), pygame.K_END: len(self.inputs)}
         if key in jumps:
             self.seek(self.tick + jumps[key])
@@ -64,9 +71,11 @@ class Replay:
         canvas.fill("black")
         self.scene.draw(canvas.subsurface(0, 0, WIDTH, HEIGHT))
         art.write(canvas, self._caption, (WIDTH + 12, 20), 12, art.YELLOW, anchor="midleft")
-        for row, (name, value) in enumerate(zip(METRICS, self.game.metrics.values(), strict=True)):
-            y = 52 + (HEIGHT - 40) // len(METRICS) * row
-            art.write(canvas, name[:23], (WIDTH + 12, y), 12, art.WHITE, anchor="midleft")
+        figures = self._expected | dict(zip(METRICS, self.game.metrics.values(), strict=True))
+        for row, (name, value) in enumerate(figures.items()):
+            y = 52 + (HEIGHT - 40) // len(figures) * row
+            colour = art.YELLOW if name in _EXPECTED else art.WHITE
+            art.write(canvas, name[:23], (WIDTH + 12, y), 12, colour, anchor="midleft")
             art.write(canvas, str(value), (SIZE[0] - 12, y), 16, art.CYAN, anchor="midright")
         canvas.fill(art.NAVY, _BAR)
         done = _BAR.width * self.tick // max(len(self.inputs), 1)

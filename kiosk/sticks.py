@@ -8,15 +8,20 @@ import json
 import logging
 import re
 from pathlib import Path
+from typing import TypeVar
 
 import pygame
 from pygame._sdl2 import controller
 
 from invaders.game import Input
 
+Meaning = TypeVar("Meaning")
+
 # Two thresholds, so that a stick that trembles at one of them does not chatter.
 PUSHED, RELEASED = 0.55, 0.4
 _USUAL = {"a0-": Input.LEFT, "a0+": Input.RIGHT, "h0-": Input.LEFT, "h0+": Input.RIGHT}
+UP, DOWN = -1, 1
+_VERTICAL = {"a1-": UP, "a1+": DOWN, "v0+": UP, "v0-": DOWN}
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +31,8 @@ class Stick:
         self.device = pygame.joystick.Joystick(index)
         self.guid = self.device.get_guid()
         self._mappings = mappings
-        self._usual = _USUAL | _direction_pad(index)
+        self._usual = _USUAL | _direction_pad(index, dpleft=Input.LEFT, dpright=Input.RIGHT)
+        self._vertical = _VERTICAL | _direction_pad(index, dpup=UP, dpdown=DOWN)
         self._held: set[str] = set()
         # An axis counts only once it has been near its centre. Triggers and worn sticks rest
         # far from it.
@@ -36,7 +42,16 @@ class Stick:
     def meaning(self, source: str) -> Input:
         if own := self._mappings.of(self.guid):
             return Input(own.get(source, 0))
-        return self._usual.get(source, Input.FIRE if source.startswith("b") else Input(0))
+        button = source.startswith("b") and source not in self._vertical
+        return self._usual.get(source, Input.FIRE if button else Input(0))
+
+    def vertical(self, source: str) -> int:
+        """Up, down or 0. A mapped stick may be mounted any way, so it has neither."""
+        return (
+            0
+            if self._mappings.of(self.guid) or self.meaning(source)
+            else self._vertical.get(source, 0)
+        )
 
     def changes(self, event: pygame.Event) -> dict[str, bool]:
         """The sources that an event pushes (True) or releases (False)."""
@@ -61,13 +76,13 @@ class Stick:
         }
 
 
-def _direction_pad(index: int) -> dict[str, Input]:
-    """Some pads report left and right as buttons, or on another axis. SDL's list knows which."""
+def _direction_pad(index: int, **meanings: Meaning) -> dict[str, Meaning]:
+    """Some pads report directions as buttons, or on another axis. SDL's list knows which."""
     controller.init()
     if not controller.is_controller(index):
         return {}
     known, sources = controller.Controller(index).get_mapping(), {}
-    for name, meaning in (("dpleft", Input.LEFT), ("dpright", Input.RIGHT)):
+    for name, meaning in meanings.items():
         if bound := re.fullmatch(r"([+-]?)([ab]\d+)", known.get(name, "")):
             sources[bound[2] + bound[1]] = meaning
     return sources

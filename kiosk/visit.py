@@ -4,37 +4,31 @@ Each method is a generator that yields the screens to show, and goes on when a s
 """
 
 import contextlib
+import functools
 import logging
 import time
-from collections.abc import Generator, Hashable
+from collections.abc import Generator
 from concurrent.futures import Future, wait
 from dataclasses import replace
 from typing import TypeVar
 
-from invaders.dda import Played, Visit
+from invaders.dda import WARM_UP, Visit
+from invaders.dda.levels import level_of
 from invaders.game import Game
 from invaders.game.chance import SEEDS
 from invaders.kiosk import questions
+from invaders.kiosk.best_scores import Entry
 from invaders.kiosk.cabinet import Cabinet
 from invaders.kiosk.controls import Touch
-from invaders.kiosk.playing import Playing
+from invaders.kiosk.ending import GameOver
+from invaders.kiosk.level_card import LevelCard
+from invaders.kiosk.playing import Cheer, Playing, WarmUp
 from invaders.kiosk.questions import QuestionScreen
 from invaders.kiosk.remote import Decision
-from invaders.kiosk.screens import (
-    SECOND,
-    GameOver,
-    GetReady,
-    Goodbye,
-    Hold,
-    Screen,
-    Stage,
-    StillThere,
-)
-from invaders.logs.chunks import pack
+from invaders.kiosk.screens import SECOND, GetReady, Goodbye, Hold, Screen, Stage, StillThere
+from invaders.kiosk.visit_log import VisitLog
 from invaders.logs.questions import SKILL, Question
-from invaders.logs.recorder import Write
-from invaders.logs.records import ABANDONED, Answer, GameRecord, VisitRecord
-from invaders.logs.store import Store
+from invaders.logs.records import ABANDONED, WARM_UP_NUMBER, GameRecord
 
 Outcome = TypeVar("Outcome")
 Screens = Generator[Screen, None, Outcome]
@@ -55,25 +49,26 @@ class Left(Exception):
 class Visitor:
     def __init__(self, cabinet: Cabinet, stage: Stage) -> None:
         self.cabinet, self.stage, self.study = cabinet, stage, cabinet.study
-        self.record: VisitRecord | None = None  # stays None for someone who just plays
+        self._stored = VisitLog(cabinet)
         self.director = cabinet.directors[0]
         self.history = Visit()
         self._timeout = self.study.timeouts.question
-        self._quiet = 0
+        self.quiet = 0  # ticks since the last sign of a person
+        self._best: int | None = None  # points
 
     def is_gone(self, screen: Screen, touch: Touch) -> bool:
         """Call at each tick. A visit ends once nobody has touched anything for the idle time."""
         playing = isinstance(screen, Playing) and (touch.present or screen.autoplay)
-        excused = touch.fresh or playing or isinstance(screen, GetReady)
-        self._quiet = 0 if excused else self._quiet + 1
-        return self._quiet >= self.study.timeouts.idle * SECOND
+        excused = touch.fresh or playing or isinstance(screen, GetReady | LevelCard)
+        self.quiet = 0 if excused else self.quiet + 1
+        return self.quiet >= self.study.timeouts.idle * SECOND
 
     def screens(self) -> Screens[None]:
         with contextlib.suppress(Left):
             if (yield from self._consents()):
-                self.record, self.director = self.cabinet.admit()
+                self._stored.record, self.director = self.cabinet.admit()
                 self.director.learn()  # anything abandoned or forgotten since its last game
-                yield from self._ask_before()
+            yield from self._arrive()
             self._choice = self.director.choose(self.history)
             while (answer := (yield from self._play())) == "again":
                 pass
@@ -88,46 +83,74 @@ class Visitor:
             raise Left
         return answer == "agree"
 
-    def _ask_before(self) -> Screens[None]:
-        screen = None
-        for question in self.study.questions.asked("start"):
+    def _arrive(self) -> Screens[None]:
+        """The warm-up, and the questions before the first game."""
+        present = (yield from self._warm_up()) if self.study.warm_up else True
+        for question in self.study.questions.asked("start") if self._stored.record else ():
             answer = yield from self._ask(screen := self._screen_for(question))
+            present = screen.touched
             if question is SKILL and answer:
-                self.history = Visit(skill=int(answer))
-        if screen and not screen.touched:  # a game for nobody would count against its arm
+                self.history = replace(self.history, skill=int(answer))
+        if not present:  # a game for nobody would count against its arm
             yield StillThere(self.stage)
+
+    def _warm_up(self) -> Screens[bool]:
+        """Returns whether somebody played it. It does not wait for the director to load."""
+        game, record = self._new_game(WARM_UP_NUMBER, Decision(WARM_UP, "fixed"), None)
+        screen = WarmUp(self.stage, game, functools.partial(self._stored.save_progress, record))
+        record = yield from self._run(screen, record)
+        if not screen.was_played:
+            self._stored.finish(record, screen, ABANDONED)
+            return False
+        self.history = Visit(warm_up=record.metrics)
+        yield Cheer(screen)
+        return True
 
     def _play(self) -> Screens[str | None]:
         """One game and its questions. Returns the answer to whether to play again."""
-        decision = yield from self._await(self._choice)
+        decision, games = (yield from self._await(self._choice)), self.history.games
+        level, shown = level_of(decision.difficulty), self.study.show.level
+        if shown:
+            yield LevelCard(
+                self.stage, decision.difficulty, games[-1].difficulty if games else None
+            )
+        game, record = self._new_game(len(games) + 1, decision, level)
+        save = functools.partial(self._stored.save_progress, record)
+        playing = Playing(self.stage, game, save, level if shown else None)
+        record = yield from self._run(playing, record)
+        return (yield from self._after_game(record, playing, level))
+
+    def _new_game(
+        self, number: int, decision: Decision, level: int | None
+    ) -> tuple[Game, GameRecord]:
         game = Game(decision.difficulty, self.cabinet.rng.randrange(SEEDS))
-        record = GameRecord(
-            self.record.id if self.record else "",
-            len(self.history.games) + 1,
+        return game, GameRecord(
+            self._stored.record.id if self._stored.record else "",
+            number,
             game.seed,
             game.difficulty,
             game.metrics,
-            *decision[1:],
+            decision.director,
+            decision.model,
+            decision.probability,
+            *decision.expected,
+            level,
         )
 
-        def as_played(screen: Playing) -> GameRecord:
-            return replace(record, metrics=game.metrics, late_ticks=screen.late_ticks)
-
-        def save(screen: Playing) -> None:
-            now, trace = as_played(screen), screen.trace
-            self._write(record.id, lambda store: store.save_progress(now, trace))
-
-        playing = Playing(self.stage, game, save)
-        save(playing)
+    def _run(self, playing: Playing, record: GameRecord) -> Screens[GameRecord]:
+        """Show a game or a warm-up, and store it however it ends."""
+        self._stored.save_progress(record, playing)
         try:
             yield from self._show(playing)
         except Left:
-            self._settle(self._finish(as_played(playing), playing), abandoned=True)
+            record = self._stored.finish(record, playing, ABANDONED)
+            if record.number != WARM_UP_NUMBER:
+                self._stored.settle(record, abandoned=True)
             raise
         except GeneratorExit:  # the machine is stopping, so the game stays `interrupted`
-            self._finish(as_played(playing), playing)
+            self._stored.finish(record, playing)
             raise
-        return (yield from self._after_game(self._finish(as_played(playing), playing), playing))
+        return self._stored.finish(record, playing)
 
     def _await(self, choice: "Future[Decision | None]") -> Screens[Decision]:
         deadline: float | None = None
@@ -148,19 +171,18 @@ class Visitor:
         )
         return self.director.fallback
 
-    def _finish(self, record: GameRecord, playing: Playing) -> GameRecord:
-        ended = replace(record, end=record.metrics.end or record.end)
-        self._chunks = chunks = pack(playing.trace)
-        self._write(record.id, lambda store: store.save_game(ended, chunks))
-        return ended
-
-    def _after_game(self, record: GameRecord, playing: Playing) -> Screens[str | None]:
-        best = max((game.metrics.score for game in self.history.games), default=None)
-        self.stage.high_score = max(self.stage.high_score, record.metrics.score)
-        over = GameOver(self.stage, playing.scene, best)
-        asked = self.study.questions.asked("after_game") if self.record else []
-        again = questions.again(self.stage, self._timeout)
+    def _after_game(self, record: GameRecord, playing: Playing, level: int) -> Screens[str | None]:
+        entry = Entry(record.id, record.visit, record.started_at, record.metrics.score, level)
+        over = GameOver(self.stage, playing.scene, level, self._best)
+        asked = self.study.questions.asked("after_game") if self._stored.record else []
+        again = questions.Again(self.stage, self._timeout, self.cabinet.best, record.id)
+        if not self.cabinet.unattended:  # a study measures this choice, so it must not nudge
+            again.selected = len(again.options) - 1
         first, *later = *map(self._screen_for, asked), again
+        # An untouched ship dies sooner or later, and that ending says nothing about the game.
+        untouched = playing.quiet >= min(GONE_TICKS, record.metrics.game_ticks)
+        if not untouched:
+            self._enter(entry)
         gone = False
         try:
             yield from self._show(over)
@@ -168,15 +190,15 @@ class Visitor:
             yield from self._show(first)
         except Left:
             gone = True
-        # An untouched ship dies sooner or later, and that ending says nothing about the game.
-        untouched = playing.quiet >= min(GONE_TICKS, record.metrics.game_ticks)
         abandoned = untouched and not (over.touched or first.touched)
-        if first.answer and first.question and first.question.rating:
-            record = replace(record, reward=getattr(self.study.rewards, first.answer))
-        self._settle(record, abandoned, first)
+        if untouched and not abandoned:
+            self._enter(entry)
+        rating = first.answer if first.question and first.question.rating else None
+        played = self.study.played(record.difficulty, record.metrics, rating)
+        self._stored.settle(replace(record, reward=played.reward), abandoned, first)
         if gone or abandoned:
             raise Left
-        self.history = self.history.then(Played(record.difficulty, record.metrics, record.reward))
+        self.history = self.history.then(played)
         yield from self._confirm(first)
         self.director.learn()
         self._choice = self.director.choose(self.history)
@@ -184,36 +206,19 @@ class Visitor:
             yield from self._ask(screen)
         return again.answer
 
+    def _enter(self, entry: Entry) -> None:
+        self._best = max(self._best or 0, entry.points)
+        if self.cabinet.best:
+            self.cabinet.best.add(entry)
+
     def _screen_for(self, question: Question) -> QuestionScreen:
         return questions.screen_for(self.stage, question, self._timeout, self.cabinet.characters)
 
     def _ask(self, screen: QuestionScreen) -> Screens[str | None]:
         yield from self._show(screen)
-        if answer := self._answer(screen, after_game=len(self.history.games)):
-            self._write(answer, lambda store: store.save_answer(answer))
+        self._stored.save_answer(screen, after_game=len(self.history.games))
         yield from self._confirm(screen)
         return screen.answer
-
-    def _answer(self, screen: QuestionScreen, after_game: int) -> Answer | None:
-        if not (self.record and screen.question and screen.answer):
-            return None
-        how = screen.ms, screen.first, screen.moves, screen.character
-        return Answer(self.record.id, screen.question.stored_as, after_game, screen.answer, *how)
-
-    def _settle(
-        self, game: GameRecord, abandoned: bool, screen: QuestionScreen | None = None
-    ) -> None:
-        if abandoned:
-            game = replace(game, end=ABANDONED, reward=self.study.rewards.abandoned)
-        answer, chunks = screen and self._answer(screen, game.number), self._chunks
-
-        def write(store: Store) -> None:
-            store.save_game(game, chunks)
-            store.settle(game.id)
-            if answer:
-                store.save_answer(answer)
-
-        self._write(game.id, write)
 
     def _confirm(self, screen: QuestionScreen) -> Screens[None]:
         if screen.answer:
@@ -231,22 +236,7 @@ class Visitor:
         )
 
     def _show(self, screen: Screen) -> Screens[None]:
-        if self.record:
-            self.record = record = replace(self.record, last_screen=screen.name)
-            self._write(record.id)
-            log.info(
-                "visit %s, after %d games: %s", record.id, len(self.history.games), screen.name
-            )
+        self._stored.save_screen(screen.name)
+        if visit := self._stored.record:
+            log.info("visit %s, after %d games: %s", visit.id, len(self.history.games), screen.name)
         yield screen
-
-    def _write(self, key: Hashable, write: Write = lambda _: None) -> None:
-        """Each write brings its visit along, so that it is whole in any store."""
-        if not (record := self.record):
-            return
-
-        def with_visit(store: Store) -> None:
-            self.cabinet.describe(store)
-            store.save_visit(self.record or record)  # as it is by now, so never a stale one
-            write(store)
-
-        self.cabinet.recorder.put(key, with_visit)

@@ -56,6 +56,15 @@ class Window:
         pygame.display.flip()
 
 
+def canvas_point(position: tuple[int, int]) -> tuple[float, float]:
+    """Where a point of the window lies on the letterboxed field."""
+    screen = pygame.display.get_surface()
+    assert screen is not None
+    fitted = pygame.Rect(0, 0, WIDTH, HEIGHT).fit(screen.get_rect())
+    scale = WIDTH / max(fitted.width, 1)
+    return (position[0] - fitted.x) * scale, (position[1] - fitted.y) * scale
+
+
 def frames() -> Iterator[int]:
     """For each frame, how many ticks are due: 60 a second, whatever the screen's rate.
 

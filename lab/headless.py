@@ -1,5 +1,6 @@
 """`bots`: headless games into a store."""
 
+import functools
 import itertools
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,12 +10,13 @@ import joblib
 import numpy as np
 
 from invaders.dda import Director, Visit
+from invaders.dda.levels import level_of
 from invaders.game import BadInput, Game
 from invaders.lab.parallel import use_one_thread
 from invaders.lab.visits import play_visit
 from invaders.logs.chunks import Chunk, pack
 from invaders.logs.progress import track
-from invaders.logs.questions import SKILL
+from invaders.logs.questions import MOOD_AFTER, SKILL
 from invaders.logs.records import Answer, GameRecord, VisitRecord
 from invaders.logs.store import Store
 from invaders.personas import Persona
@@ -38,7 +40,7 @@ class _Planned(NamedTuple):
     record: GameRecord
     persona: Persona
     liked: bool
-    skill: int | None
+    answers: list[Answer]
 
 
 def store_games(
@@ -60,29 +62,24 @@ def store_games(
                 store.save_learner(key.id, key.to_json())
                 for number, game in enumerate(batch):
                     if game.record.number == 1:
-                        _save_arrival(store, game)
+                        store.save_visit(game.visit)
+                    for answer in game.answers:
+                        store.save_answer(answer)
                     store.save_game(game.record, logged[number % workers][number // workers])
                     totals += game.liked, game.record.metrics.score, game.record.metrics.game_ticks
     liked, score, ticks = totals.tolist()
     return Summary(games, liked / games, score / games, ticks)
 
 
-def _save_arrival(store: Store, game: _Planned) -> None:
-    store.save_visit(game.visit)
-    if game.skill is not None:
-        store.save_answer(Answer(game.visit.id, SKILL.stored_as, 0, str(game.skill)))
-
-
 def _plan(
     director: Director, visitors: Visitors, learner: str, visit_games: int, seed: int
 ) -> Iterator[_Planned]:
     """Games in the order that the director needs them. Their ticks are logged afterwards."""
+    level = functools.cache(level_of)
     for number in itertools.count():
         player = visitors.draw(np.random.default_rng([seed, number]))
-        visit, model = VisitRecord(visitors.name, learner=learner), director.model
-        for turn in play_visit(
-            director, player, visit_games, [seed, number], True, Visit(skill=player.skill)
-        ):
+        visit, before = VisitRecord(visitors.name, learner=learner), Visit(skill=player.skill)
+        for turn in play_visit(director, player, visit_games, [seed, number], False, before):
             game, place = turn.visit.games[-1], len(turn.visit.games)
             record = GameRecord(
                 visit.id,
@@ -91,15 +88,26 @@ def _plan(
                 game.difficulty,
                 game.metrics,
                 director.name,
-                model,
+                director.model,
                 turn.choice.probability,
+                *director.expectation(before, game.difficulty),
+                level(game.difficulty),
                 game.reward,
                 str(game.metrics.end),
             )
-            model = director.model
-            yield _Planned(
-                visit, record, player.after(place - 1), turn.reaction.liked, player.skill
-            )
+            director.learn(before := turn.visit)
+            answers = _latest_answers(visit.id, turn.visit)
+            yield _Planned(visit, record, player.after(place - 1), turn.reaction.liked, answers)
+
+
+def _latest_answers(visit: str, told: Visit) -> list[Answer]:
+    """What the director was told with the visit's last game."""
+    answers, place = [], len(told.games)
+    if place == 1 and told.skill is not None:
+        answers.append(Answer(visit, SKILL.stored_as, 0, str(told.skill)))
+    if mood := told.games[-1].mood:
+        answers.append(Answer(visit, MOOD_AFTER.stored_as, place, mood))
+    return answers
 
 
 def _log_games(planned: list[_Planned]) -> list[list[Chunk]]:

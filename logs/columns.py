@@ -22,6 +22,7 @@ def _count(meaning: str, unit: str = "count") -> Column:
 
 _NOT_ANSWERED = "not asked, or not answered in time"
 _NO_STUDY = "not played in a study"
+_NO_VIEW = "the director gave none"
 
 
 def _described(record: type[Difficulty | Metrics]) -> dict[str, Column]:
@@ -56,7 +57,7 @@ def _answers(questions: Sequence[Question], table: str) -> dict[str, Column]:
 
 def _answer(name: str, kind: str, meaning: str) -> dict[str, Column]:
     """An answer, and how it was given."""
-    no_move = f"{_NOT_ANSWERED}; or picked by number key"
+    no_move = f"{_NOT_ANSWERED}; or picked by number key, click or touch"
     return {
         name: Column(kind, meaning, "", _NOT_ANSWERED),
         f"{name}_ms": Column("integer", f"Response time of {name}", "ms", _NOT_ANSWERED),
@@ -87,11 +88,32 @@ _GAME = {
         "text", "Director, hash of its weights, + games learnt", "", "no director chose"
     ),
     "probability": Column("real", "Chance that this difficulty had", "0 to 1", "no director chose"),
+    "expected_win": Column(
+        "real", "Chance of a win that the director expected", "0 to 1", _NO_VIEW
+    ),
+    "expected_like": Column(
+        "real", "Chance of a like that the director expected", "0 to 1", _NO_VIEW
+    ),
+    "level": Column(
+        "integer",
+        "Which tenth of arcade the game is as hard as",
+        "1 to 10",
+        "the game was stored before levels existed",
+    ),
 }
 _GAME_OUTCOME = {
     "reward": Column("real", "What the director was told", "-1 to 1", "no answer, or interrupted"),
     "end": Column("text", f"{', '.join(ENDINGS.values())}, abandoned or interrupted"),
     "late_ticks": _count("Ticks that began more than a tick late", "ticks"),
+    **PARAMETER_COLUMNS,
+    **METRIC_COLUMNS,
+}
+
+_WARM_UP = {
+    "id": Column("text", "The warm-up; globally unique"),
+    **{name: _GAME[name] for name in ("visit", *_SHARED, "started_at", "seed")},
+    "end": Column("text", "time; or abandoned or interrupted, and then no director read it"),
+    "late_ticks": _GAME_OUTCOME["late_ticks"],
     **PARAMETER_COLUMNS,
     **METRIC_COLUMNS,
 }
@@ -111,6 +133,8 @@ _TICK = {
     **METRIC_COLUMNS,
 }
 
+TICKS_OF = {"ticks": "games", "warm_up_ticks": "warm_ups"}
+
 
 def tables(questions: Sequence[Question]) -> dict[str, dict[str, Column]]:
     """The columns of each table, in a store that holds answers to these questions."""
@@ -118,4 +142,6 @@ def tables(questions: Sequence[Question]) -> dict[str, dict[str, Column]]:
         "games": _GAME | _answers(questions, "games") | _GAME_OUTCOME,
         "visits": _VISIT | _answers(questions, "visits"),
         "ticks": _TICK,
+        "warm_ups": _WARM_UP,
+        "warm_up_ticks": _TICK | {"game": _WARM_UP["id"]},
     }

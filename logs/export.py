@@ -12,6 +12,7 @@ import pyarrow.parquet
 
 from invaders.game import BadInput
 from invaders.game.errors import import_extra, unknown
+from invaders.logs.columns import TICKS_OF
 from invaders.logs.files import replacing
 from invaders.logs.reader import Reader
 from invaders.logs.selection import EVERYTHING, Selection
@@ -22,7 +23,7 @@ _XLSX_DIGITS = 10**15  # a spreadsheet rounds larger numbers
 
 
 def export(
-    reader: Reader, folder: Path, kind: str, ticks: bool, selection: Selection
+    reader: Reader, folder: Path, kind: str, ticks: bool, warm_ups: bool, selection: Selection
 ) -> list[Path]:
     """All the files, or none of them."""
     kind = kind.lower()
@@ -30,7 +31,8 @@ def export(
         raise unknown("format", kind, _WRITERS)
     if folder.exists() and not folder.is_dir():
         raise BadInput(f"{folder} is a file; name a folder")
-    tables = ["games", "visits", "ticks"] if ticks else ["games", "visits"]
+    tables = ["games", "visits", *["warm_ups"] * warm_ups]
+    tables += [table for table, of in TICKS_OF.items() if ticks and of in tables]
     if kind == "xlsx":
         import_extra("xlsxwriter", "xlsx")
         if (rows := reader.totals(selection)[ticks]) > XLSX_ROWS:

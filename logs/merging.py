@@ -11,6 +11,7 @@ from invaders.logs.database import open_to_read, spare_of
 from invaders.logs.forgetting import erase, scrub
 from invaders.logs.progress import track
 from invaders.logs.reader import Reader
+from invaders.logs.records import WARM_UP_NUMBER
 from invaders.logs.store import Store, insert_sql
 
 
@@ -33,13 +34,13 @@ def merge(sources: Sequence[Path], target: Path) -> Merged:
         with store.transaction():
             for source in sources:
                 with Reader(source) as reader:
-                    gone = [row[0] for row in reader.db.execute("SELECT visit FROM forgotten")]
-                    forgotten += erase(store, gone)
+                    forgotten += erase(store, sorted(reader.forgotten_visits()))
                     new, better = _copy(reader, store.db)
                     added, completed = added + new, completed + better
         if forgotten:
             scrub(store)
-        games = store.db.execute("SELECT count(*) FROM games").fetchone()[0]
+        query = "SELECT count(*) FROM games WHERE number > ?"
+        games = store.db.execute(query, (WARM_UP_NUMBER,)).fetchone()[0]
     return Merged(added, completed, forgotten, games)
 
 
@@ -68,13 +69,15 @@ def _copy(reader: Reader, db: sqlite3.Connection) -> tuple[int, int]:
     added = completed = 0
     games = source.execute("SELECT * FROM games")
     offer = _keep_more_complete("games", games, "game_ticks", "revision")
-    for game in track(games, f"Merging {reader.path.name}", reader.totals()[0]):
+    total = source.execute("SELECT count(*) FROM games").fetchone()[0]
+    for game in track(games, f"Merging {reader.path.name}", total):
         if db.execute(offer, game).rowcount or _mends(db, source, game):
             had = db.execute("DELETE FROM chunks WHERE game = ?", (game["id"],)).rowcount
             _insert(
                 db, "chunks", source.execute("SELECT * FROM chunks WHERE game = ?", (game["id"],))
             )
-            added, completed = added + (not had), completed + bool(had)
+            if game["number"] != WARM_UP_NUMBER:
+                added, completed = added + (not had), completed + bool(had)
     return added, completed
 
 

@@ -17,7 +17,11 @@ FORMAT_1_METRICS = 20
 # Step n makes format n, and a new store takes them all. Never edit a released step: append one.
 MIGRATIONS = [
     Path(__file__).with_name("schema.sql").read_text("utf-8"),
-    f"ALTER TABLE chunks ADD COLUMN metric_count INTEGER NOT NULL DEFAULT {FORMAT_1_METRICS};",
+    # From here on, a row of `games` with the number 0 is its visit's warm-up.
+    f"""ALTER TABLE chunks ADD COLUMN metric_count INTEGER NOT NULL DEFAULT {FORMAT_1_METRICS};
+    ALTER TABLE games ADD COLUMN level INTEGER;
+    ALTER TABLE games ADD COLUMN expected_win REAL;
+    ALTER TABLE games ADD COLUMN expected_like REAL;""",
 ]
 FORMAT = len(MIGRATIONS)
 

@@ -84,6 +84,9 @@ SKILL = Question(
     legend="0 new, 1 some practice, 2 expert",
     repeated=AnswerColumn("games", "skill", "Self-rated skill", "at_start"),
 )
+MOOD_AFTER = Question(
+    "mood_after", "after_game", "Mood after the game", _FACES, rating="mood", series="mood"
+)
 
 # In the order of their screens and columns.
 QUESTIONS = (
@@ -98,9 +101,7 @@ QUESTIONS = (
         exported_as="first_mood",
         repeated=AnswerColumn("games", "mood_before", "Mood before the game", "before_game"),
     ),
-    Question(
-        "mood_after", "after_game", "Mood after the game", _FACES, rating="mood", series="mood"
-    ),
+    MOOD_AFTER,
     Question(
         "thumb",
         "after_game",

@@ -5,6 +5,7 @@ import functools
 import sqlite3
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,12 +16,16 @@ from invaders.logs import columns
 from invaders.logs.chunks import Chunk, DamagedLog, unpack
 from invaders.logs.database import open_to_read
 from invaders.logs.questions import QUESTIONS, Question
-from invaders.logs.records import SavedModel
+from invaders.logs.records import ABANDONED, WARM_UP_NUMBER, SavedModel
 from invaders.logs.selection import EVERYTHING, Selection
 
 Row = sqlite3.Row | Mapping[Any, Any]
 
 _JOINED = "games CROSS JOIN visits ON visits.id = games.visit"
+_ROWS_OF = {
+    "games": f"games.number > {WARM_UP_NUMBER}",
+    "warm_ups": f"games.number = {WARM_UP_NUMBER}",
+}
 # An answer is stored with the number of games that came before it.
 _GAMES_BEFORE = {"at_start": "0", "before_game": "games.number - 1", "after_game": "games.number"}
 
@@ -32,9 +37,11 @@ def difficulty_of(row: Row) -> Difficulty:
 @functools.cache
 def _query(table: str, questions: tuple[Question, ...]) -> str:
     """The SELECT that gives one of the codebook's tables."""
-    source = _JOINED if table == "games" else table
+    stored_in, source = ("games", _JOINED) if table in _ROWS_OF else (table, table)
     sources = {name: f"visits.{name}" for name in ("player", "study", "arm", "site", "settings")}
-    sources["games"] = "(SELECT count(*) FROM games WHERE visit = visits.id)"
+    sources["games"] = (
+        f"(SELECT count(*) FROM games WHERE visit = visits.id AND {_ROWS_OF['games']})"
+    )
     for question in questions:
         for column in question.columns_in(table):
             answer = f"answer_{column.name}"
@@ -47,7 +54,7 @@ def _query(table: str, questions: tuple[Question, ...]) -> str:
                 f" = (visits.id, '{question.stored_as}', {_GAMES_BEFORE[column.asked]})"
             )
     names = columns.tables(questions)[table]
-    selected = (f"{sources.get(name, f'{table}.[{name}]')} AS [{name}]" for name in names)
+    selected = (f"{sources.get(name, f'{stored_in}.[{name}]')} AS [{name}]" for name in names)
     return f"SELECT {', '.join(selected)} FROM {source}"
 
 
@@ -66,21 +73,21 @@ class Reader:
     def __exit__(self, *error: object) -> None:
         self.db.close()
 
-    def games(self, selection: Selection = EVERYTHING) -> sqlite3.Cursor:
-        """Rows of the `games` table, in the order played."""
-        return self.games_where(*selection.where("games"))
+    def games(self, selection: Selection = EVERYTHING, table: str = "games") -> sqlite3.Cursor:
+        """Rows of `games` or of `warm_ups`, in the order played."""
+        return self.games_where(*selection.where("games"), table)
 
-    def games_where(self, condition: str, values: list[Any]) -> sqlite3.Cursor:
-        query = _query("games", self.questions)
-        return self.db.execute(
-            f"{query} WHERE {condition} ORDER BY games.position, games.id", values
-        )
+    def games_where(
+        self, condition: str, values: list[Any], table: str = "games"
+    ) -> sqlite3.Cursor:
+        query = f"{_query(table, self.questions)} WHERE {_ROWS_OF[table]} AND {condition}"
+        return self.db.execute(f"{query} ORDER BY games.position, games.id", values)
 
-    def typed(self, game: sqlite3.Row) -> dict[str, Any]:
-        """A row of `games`, with the booleans that SQLite keeps as numbers."""
+    def typed(self, game: sqlite3.Row, table: str = "games") -> dict[str, Any]:
+        """A row with the booleans that SQLite keeps as numbers."""
         return {
             name: bool(value) if column.kind == "boolean" and value is not None else value
-            for (name, column), value in zip(self.tables["games"].items(), game, strict=True)
+            for (name, column), value in zip(self.tables[table].items(), game, strict=True)
         }
 
     def visits(self, selection: Selection = EVERYTHING) -> sqlite3.Cursor:
@@ -90,21 +97,26 @@ class Reader:
             f"{query} WHERE {condition} ORDER BY visits.position, visits.id", values
         )
 
-    def totals(self, selection: Selection = EVERYTHING) -> tuple[int, int]:
+    def totals(self, selection: Selection = EVERYTHING, table: str = "games") -> tuple[int, int]:
         """How many games and ticks are selected."""
         condition, values = selection.where("games")
         games, ticks = self.db.execute(
-            f"SELECT count(*), total(game_ticks) FROM {_JOINED} WHERE {condition}", values
+            f"SELECT count(*), total(game_ticks) FROM {_JOINED}"
+            f" WHERE {_ROWS_OF[table]} AND {condition}",
+            values,
         ).fetchone()
         return games, int(ticks)
 
     def game(self, id_start: str | None = None) -> sqlite3.Row:
-        """The game whose id starts so; the latest, by default."""
+        """The game or warm-up whose id starts so; the latest game, by default."""
+        found: list[sqlite3.Row] = []
         if id_start is None:
-            rows = self.games_where("games.position = (SELECT max(position) FROM games)", [])
+            latest = f"(SELECT max(position) FROM games WHERE {_ROWS_OF['games']})"
+            found += self.games_where(f"games.position = {latest}", [])
         else:
-            rows = self.games_where("games.id BETWEEN ? AND ?", id_range(id_start))
-        found: list[sqlite3.Row] = rows.fetchmany(2)
+            for table in _ROWS_OF:
+                rows = self.games_where("games.id BETWEEN ? AND ?", id_range(id_start), table)
+                found += rows.fetchmany(2)
         if not found:
             missing = "games" if id_start is None else f"game {id_start!r}"
             raise BadInput(f"{self.path} has no {missing}; `invaders games` lists what it has")
@@ -156,6 +168,21 @@ class Reader:
     def forgotten(self) -> int:
         count: int = self.db.execute("SELECT count(*) FROM forgotten").fetchone()[0]
         return count
+
+    def forgotten_visits(self) -> set[str]:
+        return {row[0] for row in self.db.execute("SELECT visit FROM forgotten")}
+
+    def best_games(
+        self, player: str, study: str | None, day: date | None, count: int
+    ) -> list[sqlite3.Row]:
+        """By score times level, among the games that were played to their end at the screens."""
+        condition, values = Selection(since=day, until=day).where("games")
+        return self.db.execute(
+            f"SELECT games.id, visit, games.started_at, score, level FROM {_JOINED}"
+            f' WHERE settled AND level AND "end" != ? AND player = ? AND study IS ? AND {condition}'
+            " ORDER BY score * level DESC, games.position LIMIT ?",
+            (ABANDONED, player, study, *values, count),
+        ).fetchall()
 
     def next_arm_draw(self, sequence: str) -> int:
         query = "SELECT coalesce(max(arm_draw) + 1, 0) FROM visits WHERE arm_sequence = ?"

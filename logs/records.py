@@ -11,6 +11,7 @@ HUMAN = "human"
 ABANDONED = "abandoned"
 INTERRUPTED = "interrupted"
 FALLBACK = "fallback"
+WARM_UP_NUMBER = 0  # a warm-up is stored as a game is, and counted as none
 
 
 def _new_id() -> str:
@@ -61,6 +62,9 @@ class GameRecord:
     director: str
     model: str | None = None
     probability: float | None = None
+    expected_win: float | None = None
+    expected_like: float | None = None
+    level: int | None = None
     reward: float | None = None
     end: str = INTERRUPTED
     late_ticks: int = 0

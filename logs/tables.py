@@ -1,4 +1,4 @@
-"""A store as tidy tables: `games`, `visits` and `ticks`."""
+"""A store as tidy tables: `games`, `visits`, `warm_ups`, and the ticks of each log."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from invaders.game import METRICS, BadInput
 from invaders.logs.chunks import DamagedLog, unpack
+from invaders.logs.columns import TICKS_OF
 from invaders.logs.progress import track
 from invaders.logs.reader import Reader
 from invaders.logs.selection import EVERYTHING, Selection
@@ -21,7 +22,7 @@ _TYPES = {"text": pa.string(), "integer": pa.int64(), "real": pa.float64(), "boo
 
 
 def schema_of(reader: Reader, table: str) -> Any:
-    if table == "ticks":
+    if table in TICKS_OF:
         numbers = [(name, pa.int32()) for name in list(reader.tables[table])[1:]]
         return pa.schema([("game", pa.dictionary(pa.int32(), pa.string())), *numbers])
     return pa.schema([(name, _TYPES[column.kind]) for name, column in reader.tables[table].items()])
@@ -29,21 +30,21 @@ def schema_of(reader: Reader, table: str) -> Any:
 
 def batches(reader: Reader, table: str, selection: Selection) -> Iterator[Any]:
     """A table as Arrow record batches of bounded size."""
-    if table == "ticks":
-        yield from _tick_batches(reader, selection)
+    if table in TICKS_OF:
+        yield from _tick_batches(reader, TICKS_OF[table], selection)
         return
-    rows = reader.games(selection) if table == "games" else reader.visits(selection)
+    rows = reader.visits(selection) if table == "visits" else reader.games(selection, table)
     while some := rows.fetchmany(_ROWS):
         yield pa.record_batch(list(zip(*some, strict=True)), list(reader.tables[table])).cast(
             schema_of(reader, table)
         )
 
 
-def _tick_batches(reader: Reader, selection: Selection) -> Iterator[Any]:
+def _tick_batches(reader: Reader, of: str, selection: Selection) -> Iterator[Any]:
     games: list[str] = []
     parts: list[np.ndarray] = []  # each is (column, tick)
     rows, schema = 0, schema_of(reader, "ticks")
-    for row in track(reader.games(selection), "Reading ticks", reader.totals(selection)[0]):
+    for row in track(reader.games(selection, of), "Reading ticks", reader.totals(selection, of)[0]):
         for chunk in reader.chunks(row["id"]):
             try:
                 inputs, metrics = unpack(chunk)

@@ -18,17 +18,17 @@ from pydantic import (
     model_validator,
 )
 
-from invaders.dda import Director, Visit, grid, make_director
+from invaders.dda import Director, Played, Visit, grid, make_director
 from invaders.dda.director import check_director_name, policy_class
 from invaders.dda.spaces import Space, named_space
-from invaders.game import BadInput
+from invaders.game import BadInput, Difficulty, Metrics
 from invaders.game.errors import unknown
 from invaders.logs.questions import QUESTIONS, Question
 from invaders.study.language import Words, check_notice, is_file_name, load_words
 from invaders.study.toml_file import read_toml
 
 MAX_ARMS = 8
-DEFAULT_SPACE = "full"
+DEFAULT_SPACE = "arcade"
 
 
 def _lower(value: Any) -> Any:
@@ -62,6 +62,8 @@ class _Table(BaseModel):
             if key not in cls.model_fields:
                 if cls is not Study and key in Study.model_fields:
                     raise BadInput(f"{key} belongs above the first [table]; move it up")
+                if key in Show.model_fields:
+                    raise BadInput(f"{key} holds for every arm; move it under [show]")
                 raise unknown("key", key, cls.model_fields)
         return given
 
@@ -145,6 +147,14 @@ class Timeouts(_Table):
     model_config = ConfigDict(validate_default=True)
 
 
+class Show(_Table):
+    """Reasons to play again. They belong to the study, so that every arm has the same."""
+
+    level: bool = True
+    ending: bool = True
+    best_scores: bool = True
+
+
 class Study(_Table):
     name: Name
     site: Name | None = None
@@ -153,6 +163,8 @@ class Study(_Table):
     notice: Annotated[str, AfterValidator(check_notice)] | None = None
     faces: File | None = None
     sound: bool = True
+    warm_up: bool = False
+    show: Show = Show()
     questions: Questions = Questions()
     rewards: Rewards = Rewards()
     timeouts: Timeouts = Timeouts()
@@ -168,6 +180,13 @@ class Study(_Table):
 
     def words(self) -> Words:
         return load_words(self.language) | ({"notice": self.notice} if self.notice else {})
+
+    def played(self, difficulty: Difficulty, metrics: Metrics, answer: str | None) -> Played:
+        """A game as its director is told of it, given the answer that rated it."""
+        if not (answer and (rating := self.questions.rating)):
+            return Played(difficulty, metrics)
+        mood = answer if rating.shows_faces else None
+        return Played(difficulty, metrics, getattr(self.rewards, answer), mood=mood)
 
     def resolved(self) -> dict[str, Any]:
         """Every setting, with the defaults filled in."""

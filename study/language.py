@@ -27,6 +27,9 @@ _ROOM = {
     ),
 }
 _LINE = 47
+# Each of these only captions a picture, so a language may leave it out.
+_CAPTION_ROOM = {"level": 7, "new": 7, "space_bar": 8, "today": 14, "all_time": 14}
+_CAPTION_ROOM |= {"resume": 14, "time_up": 15}
 # A language may word any question and option, also one that the shipped languages leave out.
 _QUESTION_ROOM = {question.name: 31 for question in QUESTIONS} | {
     f"{question.name}_{value}": 14
@@ -42,8 +45,9 @@ def load_words(language: str) -> Words:
     if not is_file_name(language) and language.lower() not in shipped:
         raise unknown("language", language, [*shipped, "FILE.toml"])
     path = shipped.get(language.lower(), Path(language))
-    words, needed = read_toml(path), read_toml(shipped["en"])
-    known = dict.fromkeys(needed, _LINE) | _ROOM | _QUESTION_ROOM
+    words = read_toml(path)
+    needed = {k: text for k, text in read_toml(shipped["en"]).items() if k not in _CAPTION_ROOM}
+    known = dict.fromkeys(needed, _LINE) | _ROOM | _QUESTION_ROOM | _CAPTION_ROOM
     for key in words.keys() - known.keys():
         raise BadInput(f"{path}: {unknown('key', key, known)}")
     for key in needed | words:
@@ -52,7 +56,7 @@ def load_words(language: str) -> Words:
         if key != "notice" and len(words[key]) > (room := known[key]):
             raise BadInput(f"{path}: {key} does not fit; shorten it to {room} letters")
     check_notice(words["notice"])
-    return words
+    return dict.fromkeys(_CAPTION_ROOM, "") | words
 
 
 def is_file_name(language: str) -> bool:

@@ -8,15 +8,15 @@ import contextlib
 import json
 import sqlite3
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from invaders.dda import DIRECTORS, Played, Visit
+from invaders.dda import DIRECTORS, WARM_UP, Played, Visit
 from invaders.game import BadInput
 from invaders.logs.progress import track
 from invaders.logs.reader import Reader, Row, difficulty_of
-from invaders.logs.records import ABANDONED, SavedModel
+from invaders.logs.records import ABANDONED, INTERRUPTED, SavedModel
 from invaders.logs.store import Store, text_id
 from invaders.study import file
 from invaders.study.file import Arm
@@ -115,11 +115,20 @@ class Learner:
 def stored_visit(reader: Reader, visit: str, games: int) -> Visit:
     """A stored visit as its director saw it after so many games."""
     rows = reader.games_where("games.visit = ? AND games.number <= ?", [visit, games]).fetchall()
-    return Visit(tuple(played_of(reader, row) for row in rows), rows[0]["skill"])
+    played = tuple(played_of(reader, row) for row in rows)
+    return replace(arrival_of(reader, rows[0]), games=played)
+
+
+def arrival_of(reader: Reader, game: Row) -> Visit:
+    """What the director knew of a stored game's visit before its first game."""
+    row = reader.games_where("games.visit = ?", [game["visit"]], "warm_ups").fetchone()
+    whole = row and row["end"] not in (ABANDONED, INTERRUPTED) and difficulty_of(row) == WARM_UP
+    return Visit(skill=game["skill"], warm_up=reader.metrics(row) if whole else None)
 
 
 def played_of(reader: Reader, row: Row) -> Played:
-    return Played(difficulty_of(row), reader.metrics(row), row["reward"], row["end"] == ABANDONED)
+    abandoned, mood = row["end"] == ABANDONED, row["mood_after"]
+    return Played(difficulty_of(row), reader.metrics(row), row["reward"], abandoned, mood)
 
 
 def rebuild_models(store: Path) -> int:

@@ -2,8 +2,14 @@
 
 import numpy as np
 
-from invaders.logs.questions import Question
+from invaders.logs.questions import SKILL, Question
+from invaders.personas import Player
 from invaders.personas.reactions import Reaction
+
+
+def simulated_skill(player: Player, rng: np.random.Generator) -> str:
+    """One that has no view of its own skill picks any."""
+    return str(rng.choice(SKILL.values) if player.skill is None else player.skill)
 
 
 def simulated_answer(

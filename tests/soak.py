@@ -19,6 +19,7 @@ from support import differences, eventually, games, sql, visits
 
 STUDY = """name = "soak"
 store = "store.sqlite"
+warm_up = true
 [[arms]]
 name = "adaptive"
 director = "{}"

@@ -28,10 +28,17 @@ QUICK_DEATH = {
 }
 QUICK_ARM = {"name": "quick", "director": "fixed", "difficulty": QUICK_DEATH}
 
+ENDLESS = {"name": "long", "director": "fixed", "difficulty": {"enemy_shoot_interval": 100_000}}
+
 
 def games(store="store.sqlite"):
     with Reader(Path(store)) as reader:
         return [dict(row) for row in reader.games()]
+
+
+def warm_ups(store="store.sqlite"):
+    with Reader(Path(store)) as reader:
+        return [dict(row) for row in reader.games(table="warm_ups")]
 
 
 def visits(store="store.sqlite"):
@@ -41,7 +48,8 @@ def visits(store="store.sqlite"):
 
 def differences(store="store.sqlite"):
     with Reader(Path(store)) as reader:
-        return list(filter(None, (first_difference(reader, row) for row in reader.games())))
+        rows = [*reader.games(), *reader.games(table="warm_ups")]
+        return list(filter(None, (first_difference(reader, row) for row in rows)))
 
 
 def sql(store, statement, *values):
@@ -141,6 +149,18 @@ class Booth:
         self.key(key, False, scancode)
         self.wait()
 
+    def pointer(self, kind, at, **more):
+        """`at` is on the field, whatever the window's size."""
+        field = self.window.canvas.get_rect().fit(pygame.display.get_surface().get_rect())
+        x, y = (round(value * field.width / 800) for value in at)
+        details = {"pos": (field.x + x, field.y + y), "button": 1, "rel": (1, 0)}
+        pygame.event.post(pygame.Event(kind, details | more))
+
+    def click(self, at, **more):
+        self.pointer(pygame.MOUSEBUTTONDOWN, at, **more)
+        self.pointer(pygame.MOUSEBUTTONUP, at, **more)
+        self.wait()
+
     def answer(self, screen, value):
         self.until(screen)
         self.wait(30)
@@ -156,11 +176,23 @@ class Booth:
         self.wait(30)
         self.tap(pygame.K_SPACE)
 
-    def start_game(self):
+    def start_visit(self):
         self.arrive()
         if self.cabinet.unattended:
             self.answer("notice", "agree")
-        self.answer("skill", "1")
+
+    def warm_up(self):
+        self.until("warm_up")
+        game = self.screen.game
+        while not game.over:
+            self.tap(pygame.K_SPACE)
+
+    def start_game(self):
+        self.start_visit()
+        if self.cabinet.study.warm_up:
+            self.warm_up()
+        if self.cabinet.study.questions.skill:
+            self.answer("skill", "1")
         self.answer("mood_before", "calm")
         self.until("game")
 

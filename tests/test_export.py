@@ -51,11 +51,11 @@ def test_text_stays_text_and_missing_stays_empty(cli, store):
         cli("export", "out", "--format", kind, "--store", store)
     with Path("out/games.csv").open(encoding="utf-8", newline="") as file:
         row = next(csv.DictReader(file))
-    assert (row["study"], row["mood_after"], row["skill"]) == ("'" + FORMULA, "", "")
+    assert (row["study"], row["thumb"], row["skill"]) == ("'" + FORMULA, "", "")
     header, first, *_ = openpyxl.load_workbook("out/games.xlsx").active.rows
     cells = {name.value: cell for name, cell in zip(header, first, strict=True)}
     assert (cells["study"].value, cells["study"].data_type) == (FORMULA, "s")
-    assert (cells["mood_after"].value, cells["seed"].value) == (None, str(2**63 - 1))
+    assert (cells["thumb"].value, cells["seed"].value) == (None, str(2**63 - 1))
 
 
 def test_too_many_rows_for_a_sheet_are_refused_not_cut(cli, store, monkeypatch):

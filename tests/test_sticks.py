@@ -62,6 +62,20 @@ def test_a_pad_whose_directions_are_buttons(booth):
     assert stick.set("Button", pygame.CONTROLLER_BUTTON_DPAD_LEFT, 1).held == Input.LEFT
 
 
+def test_up_and_down_pick_answers_unless_the_stick_is_askew_and_never_fire(booth):
+    stick = VirtualStick(booth, GAME_CONTROLLER)
+    for part, number, value, way in [
+        ("Axis", 1, -32000, -1),
+        ("Hat", 0, 4, 1),
+        ("Button", pygame.CONTROLLER_BUTTON_DPAD_UP, 1, -1),
+    ]:
+        touch = stick.set(part, number, value)
+        assert (touch.vertical, touch.held) == (way, 0)
+        stick.set(part, number, 0)
+    stick.set("Axis", 0, 32000)
+    assert stick.set("Axis", 1, 32000).vertical == 0 and stick.controls.device == "button"
+
+
 def test_drift_is_not_a_player(booth):
     stick = VirtualStick(booth)
     for value in (3000, -9000, 15000, 12000, 16000):

@@ -17,6 +17,7 @@ from invaders.study.file import read_study
 from invaders.study.learning import Learner, LearnerKey
 
 EXAMPLE = (ROOT / "examples/adaptive-vs-fixed.toml").read_text()
+EXAMPLE += '[[arms]]\nname = "own"\ndirector = "fixed"\ndifficulty = { players_lives = 3 }\n'
 TWO_ARMS = """name = "two"
 store = "store.sqlite"
 [[arms]]
@@ -49,7 +50,7 @@ def test_the_examples_are_valid(cli, example):
 
 def test_only_a_name_is_needed(cli):
     (arm,) = json.loads(cli("check", write('name = "x"'), "--json"))["arms"]
-    assert (arm["director"], arm["space"], arm["frozen"]) == ("dqn", "full", False)
+    assert (arm["director"], arm["space"], arm["frozen"]) == ("dqn", "arcade", False)
 
 
 @pytest.mark.parametrize(
@@ -63,7 +64,7 @@ def test_only_a_name_is_needed(cli):
         .replace("players_lives", "PLAYERS_LIVES"),
         EXAMPLE.replace('language = "en"', 'Language = "EN"')
         .replace('"mood"', '"Mood"')
-        .replace('"full"', '"Full"'),
+        .replace('"arcade"', '"Arcade"'),
         EXAMPLE.replace("tense = 0 ", "tense = 0.0"),
     ],
 )
@@ -92,6 +93,9 @@ def test_a_file_as_people_save_it_is_the_same_study(saved):
         ("tense = 0", "tense = nan", "rewards.tense"),
         ("frozen = false", "frozen = False", "lower case"),
         ("frozen = false", 'site = "x"', "site belongs above"),
+        ("frozen = false", "level = false", "level holds for every arm; move it under [show]"),
+        ("skill = false", "warm_up = false", "warm_up belongs above"),
+        ("best_scores", "best_score", "did you mean 'best_scores'"),
         ("frozen = false", 'model = "none.safetensors"', "not a model"),
         ("frozen = false", "difficulty = {}", "either a space"),
         ('language = "en"', 'language = "xx"', "choose from en, nl"),

@@ -5,15 +5,13 @@ from pathlib import Path
 
 import pygame
 import pytest
-from support import QUICK_ARM, QUICK_DEATH, Booth, differences, games, sql, visits
+from support import ENDLESS, QUICK_ARM, QUICK_DEATH, Booth, differences, games, sql, visits
 
 from invaders.game import METRICS, Input, art
 from invaders.kiosk import questions
 from invaders.kiosk.controls import Touch
 from invaders.kiosk.replay import Replay
 from invaders.logs.reader import Reader
-
-ENDLESS = {"name": "long", "director": "fixed", "difficulty": {"enemy_shoot_interval": 100_000}}
 
 
 def test_a_visit_is_stored_with_its_answers():
@@ -160,10 +158,12 @@ def test_someone_who_only_watched_but_answers_has_not_abandoned():
     assert [(game["end"], game["mood_after"]) for game in games()] == [("bullet", "bored")]
 
 
-def test_in_play_escape_abandons_and_then_quits():
+def test_in_play_escape_asks_then_abandons_and_then_quits():
     with Booth(unattended=False, arms=[ENDLESS]) as booth:
         booth.start_game()
         booth.wait(40)
+        booth.tap(pygame.K_ESCAPE)
+        assert booth.screen.name == "game" and booth.app.overlay.name == "really_leave"
         booth.tap(pygame.K_ESCAPE)
         assert booth.screen.name == "title" and booth.app.running
         booth.tap(pygame.K_ESCAPE)
@@ -261,6 +261,8 @@ def test_a_replay_pauses_speeds_up_and_seeks(cli):
             (pygame.K_UP, 30),
             (pygame.K_SPACE, 30),
             (pygame.K_RIGHT, 330),
+            (pygame.K_COMMA, 329),
+            (pygame.K_SEMICOLON, 330),  # AZERTY
             (pygame.K_COMMA, 329),
         ]
         for key, tick in [*steps, (pygame.K_LEFT, 29), (pygame.K_END, len(log))]:

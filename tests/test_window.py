@@ -1,22 +1,33 @@
 """A real window under Xvfb, worked with xdotool."""
 
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
 import sys
 import time
+from datetime import date
 from pathlib import Path
+from types import SimpleNamespace
 from unittest import mock
 
+import numpy as np
 import pygame
 import pytest
+from conftest import ROOT
 from support import Booth, differences, eventually, games, on_disk, visits
 
-from invaders.game import BadInput, art
+from invaders.game import BadInput, Difficulty, Game, art
+from invaders.game.draw import Scene
 from invaders.kiosk import questions, screens, window
+from invaders.kiosk.best_scores import Entry
+from invaders.kiosk.ending import GameOver
+from invaders.kiosk.level_card import LevelCard
 from invaders.kiosk.operator import MapStick, Status
+from invaders.kiosk.pause import Paused, ReallyLeave
 from invaders.logs.questions import QUESTIONS, Option, Question
+from invaders.study.language import load_words
 
 STUDY = """name = "real"
 store = "store.sqlite"
@@ -124,39 +135,68 @@ def test_the_game_keeps_its_speed_at_any_frame_rate(frame_seconds):
     assert ticks == pytest.approx(6000, abs=6)
 
 
-@pytest.mark.parametrize("language", ["en", "nl"])
-def test_no_text_is_clipped_or_overlaps(language, monkeypatch):
+def without_captions():
+    """A language file as version 0.1.0 asked for, in Dutch."""
+    released, _ = (ROOT / "assets/languages/nl.toml").read_text("utf-8").split('level = "')
+    Path("released.toml").write_text(released, "utf-8")
+    return "released.toml"
+
+
+@pytest.mark.parametrize("language", ["en", "nl", without_captions])
+def test_no_text_is_clipped_overlaps_or_is_in_another_language(language, monkeypatch):
+    language = language() if callable(language) else language
     with Booth(language=language) as booth:
         stage, boxes, write = booth.app.stage, [], art.write
 
         def measured(canvas, text, at, *how, **more):
-            ink = pygame.Surface((1600, 1200), pygame.SRCALPHA)
-            write(ink, text, (at[0] + 400, at[1] + 300), *how, **more)
-            boxes.extend([(text, ink.get_bounding_rect().move(-400, -300))] if text else [])
+            if canvas is not booth.window.canvas:  # a key's cap
+                return write(canvas, text, at, *how, **more)
+
+            def blit(line, box):
+                boxes.append((text, line.get_bounding_rect().move(box.topleft)))
+
+            write(SimpleNamespace(blit=blit), text, at, *how, **more)
 
         monkeypatch.setattr(art, "write", measured)
         nine = tuple(Option(str(number) * 14) for number in range(9))
         widest = Question("widest", "start", "", nine, text="W" * 31)
+        busy = Difficulty(6, 12, players_lives=99, divers=9, pickups=9, time_limit=60, formation=1)
+        game, best = Game(busy, 0), booth.cabinet.best
+        game.run(np.zeros(60, np.uint8))
+        game.state.metrics.score = 9990
+        for place in range(5):
+            best.add(Entry(str(place), "", date.today().isoformat(), 99_990, 10))
+        over = GameOver(stage, Scene(game, stage.words, 10), 10, 1_000_000)
+        table, confirm = screens.Title(stage, booth.app._footer, best), questions.notice(stage, 15)
+        over.age, table.age, confirm.selected = 100, screens.TITLE_TURN, 0
         shown = [
-            booth.screen,
+            screens.Title(stage, lambda: stage.words["keyboard"], best),
+            table,
+            confirm,
+            over,
+            LevelCard(stage, busy, Difficulty()),
+            Paused(screens.Screen(stage)),
+            ReallyLeave(booth.screen),
             questions.notice(stage, 15),
-            questions.again(stage, 15),
+            questions.Again(stage, 15, best, "1"),
             *(
                 questions.screen_for(stage, question, 15, booth.cabinet.characters)
                 for question in (*QUESTIONS, widest)
             ),
             screens.GetReady(stage, bool),
-            screens.GameOver(stage, booth.screen._scene, 1000),
             screens.Goodbye(stage),
             screens.StillThere(stage),
             Status(stage, booth.cabinet.recorder, booth.app.errors),
             MapStick(stage, booth.app.controls.mappings),
         ]
+        english = set(re.findall("[A-Za-z]{2,}", " ".join(load_words("en").values())))
+        english -= set(re.findall("[A-Za-z]{2,}", " ".join(stage.words.values())))
         for screen in shown:
             boxes.clear()
             screen.draw(booth.window.canvas)
             for text, box in boxes:
                 assert booth.window.canvas.get_rect().contains(box), text
+                assert not english & set(re.findall("[A-Za-z]{2,}", text)), text
                 assert not [
                     other for other, its in boxes if other != text and box.colliderect(its)
                 ], text

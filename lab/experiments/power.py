@@ -1,20 +1,23 @@
 """`experiment power`: rehearse a study on the simulated population, to see how long it must run."""
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from statsmodels.stats.power import NormalIndPower
 
+from invaders.dda import Director, Visit
 from invaders.game import BadInput
 from invaders.lab.parallel import parallel_map, use_one_thread
 from invaders.lab.result import Result
 from invaders.lab.stats.arms import LEAST_VISITS, LEVEL, PRIMARY, Contrast, compare_arms
-from invaders.lab.visits import play_visit
-from invaders.personas import Cohort, population
+from invaders.lab.visits import Seed, arrive
+from invaders.personas import Cohort, Player, population
+from invaders.personas.simulation import draw_seeds
 from invaders.study.file import Arm, Study
-from invaders.study.questions import simulated_answer
+from invaders.study.questions import simulated_answer, simulated_skill
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,19 +30,30 @@ def rehearse(study: Study, arm: Arm, visits: int, seed: int, stream: int) -> pd.
     """The outcomes of one arm's simulated visits. Each `stream` has other visitors."""
     director, rng = arm.build(seed), np.random.default_rng([seed, stream])
     use_one_thread()
-    rows, rating = [], study.questions.rating
+    rows = []
     for number, player in enumerate(population(visits, Cohort.SITE, int(rng.integers(2**31)))):
-        rewards, games = [], 0
-        for step in play_visit(
-            director, player, LONGEST_VISIT, [seed, stream, number], not arm.frozen
-        ):
-            games += 1
-            if rating and (answer := simulated_answer(rating, step.reaction, rng)):
-                rewards.append(getattr(study.rewards, answer))
-            if not step.reaction.stays:
-                break
-        rows.append((arm.name, np.mean(rewards) if rewards else np.nan, games, np.nan))
+        games = _visit(study, arm, director, player, [seed, stream, number]).games
+        rewards = [game.reward for game in games if game.reward is not None]
+        rows.append((arm.name, np.mean(rewards) if rewards else np.nan, len(games), np.nan))
     return pd.DataFrame(rows, columns=["arm", "reward", "games", "abandoned"])
+
+
+def _visit(study: Study, arm: Arm, director: Director, player: Player, seed: Seed) -> Visit:
+    """Until the player leaves. The director is told only what the study would find out."""
+    rng, rating = np.random.default_rng([*seed, 1]), study.questions.rating
+    skill = int(simulated_skill(player, rng)) if study.questions.skill else None
+    visit = replace(arrive(player, seed, study.warm_up), skill=skill)
+    for game_seed in draw_seeds([*seed, 2], LONGEST_VISIT).tolist():
+        difficulty = director.choose(visit).difficulty
+        metrics = player.after(len(visit.games)).play(difficulty, game_seed)
+        reaction = player.react(difficulty, metrics, [g.difficulty for g in visit.games], rng)
+        answer = simulated_answer(rating, reaction, rng) if rating else None
+        visit = visit.then(study.played(difficulty, metrics, answer))
+        if not arm.frozen:
+            director.learn(visit)
+        if not reaction.stays:
+            break
+    return visit
 
 
 def power(study: Study, visits: int, seed: int, jobs: int) -> Result:

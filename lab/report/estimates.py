@@ -9,7 +9,7 @@ from invaders.lab.stats.off_policy import estimate_value
 from invaders.lab.visits import build_director
 from invaders.logs.progress import track
 from invaders.logs.reader import Reader
-from invaders.study.learning import LearnerKey, played_of
+from invaders.study.learning import LearnerKey, arrival_of, played_of
 
 MAX_SPACE = 100
 GAMES_PER_DIFFICULTY = 3  # fewer cannot cover a space
@@ -51,10 +51,7 @@ def _target_probabilities(
     for wanted, row in zip(
         usable, games.astype(object).where(games.notna(), None).to_dict("records"), strict=True
     ):
-        visit, played = (
-            visits.get(row["visit"]) or Visit(skill=row["skill"]),
-            played_of(reader, row),
-        )
+        visit, played = visits.get(row["visit"]) or arrival_of(reader, row), played_of(reader, row)
         if wanted:
             chances.append(director.chance_of(played.difficulty, director.probabilities(visit)))
         visits[row["visit"]] = visit.then(played)

@@ -72,7 +72,7 @@ class Group:
 def read_groups(reader: Reader, selection: Selection) -> list[Group]:
     games, visits = frame(reader, "games", selection), frame(reader, "visits", selection)
     ratings = [question.column.name for question in reader.questions if question.rating]
-    games = games.astype(dict.fromkeys(METRICS[FORMAT_1_METRICS:], float)).assign(
+    games = games.astype(dict.fromkeys(("level", *METRICS[FORMAT_1_METRICS:]), float)).assign(
         site=games["site"].fillna(NO_SITE),
         day=games["started_at"].str[:10],
         accuracy=games["enemies_killed"] / games["shots_fired"].where(games["shots_fired"] > 0),

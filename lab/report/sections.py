@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from invaders.game import METRICS, PARAMETERS
+from invaders.game.formations import FORMATIONS
 from invaders.game.moods import MOODS, QUADRANTS
 from invaders.lab.report import figures
 from invaders.lab.report.estimates import estimates
@@ -49,6 +50,7 @@ def sections(group: Group, reader: Reader, directors: Sequence[str]) -> dict[str
         "Answers": _answers(group),
         "Moods": _moods(group),
         "Metrics": _metrics(group, reader),
+        "Endings": _endings(group),
         "Difficulty": _difficulty(group),
         "What another director would have scored": _off_policy(group, reader, directors),
     }
@@ -96,7 +98,7 @@ def _use(group: Group) -> Iterator[Block]:
         yield Block("Games per visit", image=figures.bars({"": lengths}, "visits"))
     if len(last := visits["last_screen"].value_counts()):
         before, after = ([q.name for q in group.asked_at(when)] for when in ("start", "after_game"))
-        screens = [*before, "ready", "game", "game_over", *after, "again", "goodbye"]
+        screens = ["warm_up", *before, "ready", "game", "game_over", *after, "again", "goodbye"]
         last = last.reindex([screen for screen in screens if screen in last])
         table = pd.DataFrame({"last screen": last.index, "visits": last})
         table["share"] = (last / last.sum()).map("{:.0%}".format)
@@ -215,9 +217,37 @@ def _metrics(group: Group, reader: Reader) -> Iterator[Block]:
                 )
 
 
+def _endings(group: Group) -> Iterator[Block]:
+    games = group.games.assign(by=group.games["arm"].fillna(group.games["director"]))
+    if len(games):
+        ends = [*ENDINGS.values(), ABANDONED, INTERRUPTED]
+        table = pd.crosstab(games["end"], games["by"]).reindex(ends, fill_value=0)
+        note = "Games, by ending and by arm or director."
+        yield Block("How games ended", note, table.reset_index(allow_duplicates=True))
+    games = games.loc[group.finished.index]
+    happened = {"win": games["won"], "like": (games["reward"] > 0).where(games["reward"].notna())}
+    rows = [
+        {"arm or director": by, "chance of a": what, "games": len(own)}
+        | {"expected": own["expected"].mean(), "observed": own["observed"].mean()}
+        for what, observed in happened.items()
+        for by, own in games[["by"]]
+        .assign(expected=games[f"expected_{what}"], observed=observed.astype(float))
+        .dropna()
+        .groupby("by")
+    ]
+    if rows:
+        note = "Means over finished games. A like is an answer with a reward above 0."
+        yield Block("What the director expected", note, pd.DataFrame(rows))
+
+
 def _difficulty(group: Group) -> Iterator[Block]:
     games = group.games
-    if not (parameters := [name for name in PARAMETERS if games[name].nunique() > 1]):
+    if games["formation"].nunique() > 1:
+        shapes = games.groupby(games["formation"].map(dict(enumerate(FORMATIONS))))
+        table = shapes[["reward", "won"]].mean().add_prefix("mean ").assign(games=shapes.size())
+        yield Block("Formations", table=table.reset_index())
+    scales = ["level", *(name for name in PARAMETERS if name != "formation")]
+    if not (parameters := [name for name in scales if games[name].nunique() > 1]):
         return
     if len(rewarded := games.dropna(subset="reward")) >= LEAST_GAMES:
         yield Block(

@@ -1,0 +1,90 @@
+"""Pictures that stand in for words, so that no language and no reading is needed."""
+
+import functools
+from typing import Literal
+
+import pygame
+from pygame import Vector2
+
+from invaders.game import art
+
+Device = Literal["keyboard", "button", "pointer"]  # what the player fires with
+
+
+def _blank(width: int, height: int) -> pygame.Surface:
+    return pygame.Surface((width, height), pygame.SRCALPHA)
+
+
+@functools.cache
+def stars(count: int, scale: int = 2) -> pygame.Surface:
+    image = _blank(32 * count, 32)
+    arms = [Vector2(0, -7 if n % 2 else -15).rotate(36 * n) for n in range(10)]
+    for star in range(count):
+        pygame.draw.polygon(image, art.YELLOW, [arm + Vector2(16 + 32 * star, 17) for arm in arms])
+    return pygame.transform.scale_by(image, scale)
+
+
+@functools.cache
+def stop_sign() -> pygame.Surface:
+    image, centre = _blank(36, 36), Vector2(17.5, 17.5)
+    corners = [centre + Vector2(18, 0).rotate(22.5 + 45 * n) for n in range(8)]
+    pygame.draw.polygon(image, art.RED, corners)
+    image.fill(art.WHITE, (7, 15, 22, 6))
+    return pygame.transform.scale_by(image, 3)
+
+
+@functools.cache
+def trophy(scale: int) -> pygame.Surface:
+    image = _blank(16, 14)
+    for handle in (0, 10):
+        pygame.draw.rect(image, art.ORANGE, (handle, 1, 6, 5), 1, border_radius=2)
+    pygame.draw.rect(image, art.YELLOW, (3, 0, 10, 9), 0, 0, 0, 0, 4, 4)
+    image.fill(art.WHITE, (5, 1, 1, 4))
+    image.fill(art.ORANGE, (7, 9, 2, 3))
+    image.fill(art.YELLOW, (4, 12, 8, 2))
+    return pygame.transform.scale_by(image, scale)
+
+
+@functools.cache
+def sun() -> pygame.Surface:
+    image, centre = _blank(15, 15), Vector2(7, 7)
+    for angle in range(0, 360, 45):
+        ray = Vector2(1, 0).rotate(angle)
+        pygame.draw.line(image, art.ORANGE, round(centre + 6 * ray), round(centre + 7 * ray))
+    pygame.draw.rect(image, art.YELLOW, (4, 4, 7, 7), border_radius=2)
+    return pygame.transform.scale_by(image, 2)
+
+
+@functools.cache
+def key_cap(label: str, pressed: bool, width: int = 44) -> pygame.Surface:
+    image, top = _blank(width, 44), pygame.Rect(0, 5 * pressed, width, 37)
+    pygame.draw.rect(image, art.GREY, (0, 8, width, 36), border_radius=6)
+    pygame.draw.rect(image, art.YELLOW if pressed else art.WHITE, top, border_radius=6)
+    art.write(image, label, (top.centerx + 1, top.centery + 1), 16, art.NIGHT)
+    return image
+
+
+@functools.cache
+def fire_control(device: Device, space_bar: str, pressed: bool) -> pygame.Surface:
+    """A space bar, an arcade button, or a finger."""
+    if device == "keyboard":
+        image = key_cap(space_bar, pressed, 160).copy()
+        if not space_bar:
+            corners = [(60, 12), (60, 24), (100, 24), (100, 12)]
+            pygame.draw.lines(
+                image, art.NIGHT, False, [(x, y + 5 * pressed) for x, y in corners], 4
+            )
+        return image
+    image = _blank(22, 15)
+    if device == "button":
+        pygame.draw.ellipse(image, art.GREY, (0, 5, 22, 10))
+        pygame.draw.ellipse(image, art.PALETTE["u"], (3, 4, 16, 9))
+        pygame.draw.ellipse(image, art.RED, (3, 3 * pressed, 16, 9))
+        image.fill(art.WHITE, (7, 2 + 3 * pressed, 3, 1))
+    else:
+        if pressed:
+            pygame.draw.circle(image, art.YELLOW, (10, 4), 4, 1)
+        image.fill(art.WHITE, (9, 1 + 2 * pressed, 2, 8))
+        pygame.draw.rect(image, art.WHITE, (8, 8, 9, 7), border_radius=2)
+        image.fill(art.WHITE, (6, 9, 2, 3))
+    return pygame.transform.scale_by(image, 3)

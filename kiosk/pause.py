@@ -1,0 +1,47 @@
+"""What may stop a game in `play`. Neither adds a tick to it, and neither times out."""
+
+import math
+
+import pygame
+
+from invaders.game import Input, art
+from invaders.game.field import HEIGHT
+from invaders.kiosk import icons
+from invaders.kiosk.controls import Touch
+from invaders.kiosk.questions import QuestionScreen, rows
+from invaders.kiosk.screens import MIDDLE, Screen, dim
+
+
+class Paused(Screen):
+    name = "paused"
+
+    def __init__(self, game: Screen) -> None:
+        super().__init__(game.stage)
+        self._game = game
+
+    def update(self, touch: Touch) -> bool:
+        return touch.pause or Input.FIRE in touch.pressed or bool(touch.click)
+
+    def draw(self, canvas: pygame.Surface) -> None:
+        self._game.draw(canvas)
+        dim(canvas)
+        art.write(canvas, self.words["paused"], (MIDDLE, HEIGHT / 2 - 70), 48, art.YELLOW)
+        self.draw_press_fire(canvas, HEIGHT // 2 + 20)
+
+
+class ReallyLeave(QuestionScreen):
+    """Esc once more leaves."""
+
+    def __init__(self, game: Screen) -> None:
+        pictures = {"leave": icons.stop_sign(), "resume": art.sprite("ship", 0, 6)}
+        tiles = rows(pictures, [game.words["leave"], game.words["resume"] or "→"])
+        title = f"{game.words['leave']}?"
+        super().__init__(game.stage, "really_leave", title, tiles, math.inf, random_start=False)
+        self.selected = 1
+
+    def update(self, touch: Touch) -> bool:
+        return self.give(0) if touch.escape else super().update(touch)
+
+    def draw(self, canvas: pygame.Surface) -> None:
+        super().draw(canvas)
+        art.put(canvas, icons.key_cap("Esc", False, 72), (self.options[0].centre[0], 446))

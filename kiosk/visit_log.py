@@ -1,0 +1,79 @@
+"""What one visit writes to the store."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+
+from invaders.kiosk.cabinet import Cabinet
+from invaders.kiosk.playing import Playing
+from invaders.kiosk.questions import QuestionScreen
+from invaders.logs.chunks import Chunk, pack
+from invaders.logs.recorder import Write
+from invaders.logs.records import ABANDONED, Answer, GameRecord, VisitRecord
+from invaders.logs.store import Store
+
+
+class VisitLog:
+    """It writes nothing while it has no `record`, as for someone who just plays."""
+
+    def __init__(self, cabinet: Cabinet) -> None:
+        self.record: VisitRecord | None = None
+        self._cabinet = cabinet
+        self._chunks: list[Chunk] = []  # of the game that finished last
+
+    def save_screen(self, name: str) -> None:
+        if self.record:
+            self.record = replace(self.record, last_screen=name)
+            self._write(self.record.id)
+
+    def save_answer(self, screen: QuestionScreen, after_game: int) -> None:
+        if answer := self._answer(screen, after_game):
+            self._write(answer, lambda store: store.save_answer(answer))
+
+    def save_progress(self, game: GameRecord, playing: Playing) -> None:
+        now, trace = _as_played(game, playing), playing.trace
+        self._write(game.id, lambda store: store.save_progress(now, trace))
+
+    def finish(self, game: GameRecord, playing: Playing, end: str | None = None) -> GameRecord:
+        end = end or playing.game.metrics.end or game.end
+        ended = replace(_as_played(game, playing), end=end)
+        self._chunks = chunks = pack(playing.trace)
+        self._write(game.id, lambda store: store.save_game(ended, chunks))
+        return ended
+
+    def settle(
+        self, game: GameRecord, abandoned: bool, screen: QuestionScreen | None = None
+    ) -> None:
+        """Write a finished game's reward together with its answer, and let directors learn it."""
+        if abandoned:
+            game = replace(game, end=ABANDONED, reward=self._cabinet.study.rewards.abandoned)
+        answer, chunks = screen and self._answer(screen, game.number), self._chunks
+
+        def write(store: Store) -> None:
+            store.save_game(game, chunks)
+            store.settle(game.id)
+            if answer:
+                store.save_answer(answer)
+
+        self._write(game.id, write)
+
+    def _answer(self, screen: QuestionScreen, after_game: int) -> Answer | None:
+        if not (self.record and screen.question and screen.answer):
+            return None
+        how = screen.ms, screen.first, screen.moves, screen.character
+        return Answer(self.record.id, screen.question.stored_as, after_game, screen.answer, *how)
+
+    def _write(self, key: Hashable, write: Write = lambda _: None) -> None:
+        """Each write brings its visit along, so that it is whole in any store."""
+        if not (record := self.record):
+            return
+
+        def with_visit(store: Store) -> None:
+            self._cabinet.describe(store)
+            store.save_visit(self.record or record)  # as it is by now, so never a stale one
+            write(store)
+
+        self._cabinet.recorder.put(key, with_visit)
+
+
+def _as_played(game: GameRecord, playing: Playing) -> GameRecord:
+    return replace(game, metrics=playing.game.metrics, late_ticks=playing.late_ticks)
