@@ -110,7 +110,7 @@ def stay_flat(total, folder, director):
 
     start_up()
     first, process, memory = start_up(), start(folder, director, "--games", total), []
-    time.sleep(3)
+    eventually(lambda: any(line[3] == "again" for line in take_log(folder, keep=True)))
     while process.poll() is None:
         memory.append(megabytes(process.pid))
         time.sleep(0.5)
