@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from conftest import ROOT
 from support import sql
 
 from invaders.logs.store import Store
@@ -102,3 +103,16 @@ def test_one_headless_game_and_a_visit_with_none(cli):
 def test_a_report_never_overwrites_a_store(cli):
     cli("bots", "--persona", "safe", "--games", 1, "--store", "s")
     assert "will not be overwritten" in cli("report", "--store", "s", "--out", "s", code=2)
+
+
+def test_endings_formations_and_expectations_are_tabled_beside_games_of_format_1(cli):
+    shutil.copy(ROOT / "tests/data/format-1.sqlite", "s")
+    sql("s", "DELETE FROM games WHERE id NOT IN (SELECT id FROM games LIMIT 3)")
+    for shape in ("wedge", "arch"):
+        timed = f"time_limit=60,divers=9,formation={shape}"
+        cli("bots", "--persona", "safe", "--games", 1, "--difficulty", timed, "--store", "s")
+    sql("s", "UPDATE games SET director = 'own', expected_win = 0.75 WHERE time_limit")
+    findings(cli)
+    page = " ".join(re.sub("<[^>]*>", " ", Path("report.html").read_text()).split())
+    assert re.search(r"time (0 )*2 (0 )*abandoned", page) and "own win 2 0.75 0.00" in page
+    assert re.search(r"Formations .* arch .* block .* wedge", page)
