@@ -16,7 +16,7 @@ from invaders.dda.layers import mlp
 
 MEMORY = 8  # games of a visit in training; of a longer one it reads the latest
 STATE, HIDDEN = 96, 128
-RANKS = (40, 16, 8)  # of the embeddings for the three heads
+RANKS = (40, 12, 16, 8)  # of the embeddings for the four heads
 
 
 class Heads(NamedTuple):
@@ -24,6 +24,7 @@ class Heads(NamedTuple):
 
     like_logit: Tensor  # of this game being liked: its expected reward
     win_logit: Tensor  # an auxiliary task, and the director's account of itself
+    challenge_logit: Tensor  # of it being a narrow win for a skilled player
     future: Tensor  # liked games to come after this one
 
     @property
@@ -61,8 +62,13 @@ class QNetwork(nn.Module):
             difficulties.split_with_sizes(RANKS, -1),
             strict=True,
         )
-        like, win, future = (state @ difficulty.T for state, difficulty in pairs)
+        like, win, challenge, future = (state @ difficulty.T for state, difficulty in pairs)
         like = like + self.repeat_logit * repeats
-        # People stay on after a game that they liked. Saying so leaves the noisy TD errors less
-        # to teach, and they do not reach the like head through it.
-        return Heads(like, win, future + self.like_to_future * like.detach().sigmoid())
+        return Heads(like, win, challenge, future + self.future_from(like))
+
+    def future_from(self, like_logit: Tensor) -> Tensor:
+        """People stay on after a game that they liked.
+
+        Saying so leaves the noisy TD errors less to teach, and they do not reach the like head.
+        """
+        return self.like_to_future * like_logit.detach().sigmoid()

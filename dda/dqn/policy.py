@@ -31,6 +31,7 @@ Ramp = tuple[float, float]  # where the bandit's share starts to rise from 0, an
 @dataclass(frozen=True)
 class Settings:
     temperature: float = 0.005  # a difficulty that is worth this much less is 1/e as likely
+    challenge: float = 0.3  # liked games that a narrow win for an ace is worth, on top of its Q
     myopic: bool = False  # leave the future out of Q, as a discount of 0 would
     visit_games: Ramp = (10, 30)
     novelty: Ramp = (0.5, 0.9)  # the probability of a taste that was not trained on
@@ -58,6 +59,7 @@ class Dqn:
     def probabilities(self, visit: Visit) -> Floats:
         heads, inferred = self._heads(visit), self.bandit.infer(visit)
         worth = heads.like_logit.sigmoid() if self.settings.myopic else heads.q
+        worth = worth + self.settings.challenge * heads.challenge_logit.sigmoid()
         allowed = torch.from_numpy(self._allowed(visit))
         worth = worth.masked_fill(~allowed, -torch.inf)
         temperature = self.settings.temperature

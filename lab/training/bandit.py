@@ -11,7 +11,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 
 from invaders.dda import WARM_UP
 from invaders.dda.bandit.network import MAX_CONTEXT, TASTES, THRESHOLDS, OutcomeNetwork
-from invaders.dda.features import Inputs, difficulty_features, log_features
+from invaders.dda.features import LOG, Inputs, difficulty_features, log_features
 from invaders.dda.layers import weights_of
 from invaders.dda.models import Arrays
 from invaders.dda.visit import RATINGS
@@ -22,6 +22,8 @@ from invaders.personas import tastes
 from invaders.personas.players import draw_taste
 from invaders.personas.reactions import appeal, like_chance
 
+# Each log feature costs it five heads, so it does without those that only refine another.
+INPUTS = Inputs(log=tuple(name for name in LOG if name not in ("log_hit_share", "log_threats")))
 SAMPLED_TASTES = 4096  # which k-means clusters into the network's `TASTES`
 CLASSIFIER_GAMES = 60_000
 VISITS, TARGETS = 192, 20  # in a batch; and games to predict for each visit
@@ -33,12 +35,12 @@ def train_network(
 ) -> tuple[Arrays, list[LossRecord]]:
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
-    network = OutcomeNetwork(Inputs())
+    network = OutcomeNetwork(INPUTS)
     games = _sample_games(training, rng), _sample_games(held_out, np.random.default_rng(seed))
     sampled = [draw_taste(rng, rng.random())[1] for _ in range(SAMPLED_TASTES)]
     losses = fit_classifier(network, sampled, *games, rng, steps // 4)
     losses += fit_outcomes(network, training, held_out, rng, steps)
-    return weights_of(network) | Inputs().as_arrays(), losses
+    return weights_of(network) | INPUTS.as_arrays(), losses
 
 
 def _sample_games(tables: Tables, rng: np.random.Generator) -> NDArray[np.int32]:
@@ -56,7 +58,7 @@ def fit_classifier(
     steps: int,
 ) -> list[LossRecord]:
     """Cluster tastes that like the same games, and learn each cluster's share of likes."""
-    network.thresholds = _thresholds(torch.from_numpy(log_features(training)))
+    network.thresholds = _thresholds(torch.from_numpy(log_features(training, INPUTS.log)))
     sample = _likes(sampled, training[:2000])
     projected = np.linalg.svd(sample, full_matrices=False)[2][:96] @ sample.T  # (96, tastes)
     _, cluster = kmeans2(projected.T, TASTES, iter=30, minit="++", rng=rng)
@@ -68,7 +70,7 @@ def fit_classifier(
         for each in np.unique(cluster):
             members = [sampled[number] for number in np.flatnonzero(cluster == each).tolist()]
             shares[:, each] = _likes(members, finals).mean(0)
-        return torch.from_numpy(log_features(finals)), torch.from_numpy(shares)
+        return torch.from_numpy(log_features(finals, INPUTS.log)), torch.from_numpy(shares)
 
     def loss(data: tuple[Tensor, Tensor], _: np.random.Generator) -> Tensor:
         features, labels = data
@@ -148,7 +150,7 @@ def _sample_visits(
     rating = np.where(rng.random(VISITS) < 0.5, tables.ratings[player[:, 0]], RATINGS - 1)
     return (
         torch.from_numpy(points),
-        torch.from_numpy(log_features(finals)),
+        torch.from_numpy(log_features(finals, INPUTS.log)),
         torch.from_numpy(count[:, 0]),
         torch.from_numpy(rating),
     )

@@ -40,8 +40,10 @@ class Settings:
     end_epsilon: float = 0.1
     exploration_fraction: float = 0.3  # and the share of training over which it falls
     temperature: float = 0.05  # of the softmax over Q that picks the other games, in liked games
-    win_weight: float = 0.3  # of the auxiliary loss
+    focus: float = 8.0  # an action counts e times more for each 1 / focus of like rate
+    auxiliary_weight: float = 0.3  # of the losses for wins and challenge
     td_weight: float = 0.05
+    shrinkage: float = 3.0  # of the future's differences between actions, which are mostly noise
 
 
 def train_dqn(
@@ -96,11 +98,22 @@ def _loss(q_network: QNetwork, target_network: QNetwork, batch: Rollout, s: Sett
         next_actions = heads.q[:, 1:].argmax(-1, keepdim=True)
         next_q = batch.values(target_network).q[:, 1:].gather(-1, next_actions)[..., 0]
         td_target = s.gamma * batch.stay_chances * next_q  # (visits, games)
-    future = heads.future[:, :-1].gather(-1, batch.actions[..., None])[..., 0]
-    td_loss = (future - td_target).square()
-    like_loss = cross_entropy(heads.like_logit[:, :-1], batch.likes, reduction="none").mean(-1)
-    win_loss = cross_entropy(heads.win_logit[:, :-1], batch.wins, reduction="none").mean(-1)
+    like, win, challenge, future = (head[:, :-1] for head in heads)
+    td_error = future.gather(-1, batch.actions[..., None])[..., 0] - td_target
+
+    # Only the better actions are ever chosen, so errors there count more.
+    weights = (s.focus * like.detach().sigmoid()).softmax(-1)
+    like_loss, win_loss, challenge_loss = (
+        cross_entropy(logits, target, weights, reduction="none").sum(-1)
+        for logits, target in ((like, batch.likes), (win, batch.wins), (challenge, batch.challenges))
+    )
+    rest = future - q_network.future_from(like)
+    variance = (weights * (rest - (weights * rest).sum(-1, keepdim=True)).square()).sum(-1)
+    each_game = (
+        like_loss
+        + s.auxiliary_weight * (win_loss + challenge_loss)
+        + s.td_weight * (td_error.square() + s.shrinkage * variance)
+    )
     # Every visit is played to its full length, so a game counts by the chance that it is reached.
     reached = batch.stay_chances.cumprod(1) / batch.stay_chances
-    each_game = like_loss + s.win_weight * win_loss + s.td_weight * td_loss
     return (reached * each_game).sum() / reached.sum()

@@ -15,7 +15,7 @@ Data = TypeVar("Data")
 Loss = Callable[[Data, np.random.Generator], Tensor]  # of one batch, which it draws from the data
 
 WARM_UP = 0.03  # of the steps
-EVALUATIONS, EVALUATION_BATCHES = 10, 4
+EVALUATIONS, EVALUATION_BATCHES = 10, 12
 MIN_INTERVAL = 20  # steps between evaluations, so that they do not swamp a short run
 
 

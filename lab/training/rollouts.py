@@ -12,7 +12,7 @@ from invaders.dda.dqn.network import MEMORY, Heads, QNetwork
 from invaders.dda.dqn.observation import game_size, observe_arrivals, observe_games
 from invaders.dda.features import Inputs
 from invaders.game import MetricArrays, Metrics
-from invaders.game.arrays import Ints
+from invaders.game.arrays import Floats, Ints
 from invaders.lab.training.tables import PANELS, WARM_UPS, Tables, draw_columns, stage_after
 from invaders.personas.enjoyment import repetition_cost, staleness
 from invaders.personas.reactions import appeal, like_chance, stay_chance
@@ -20,6 +20,8 @@ from invaders.personas.reactions import appeal, like_chance, stay_chance
 VISITS = 192
 # Studies differ in what they ask, so each of these is missing from some visits.
 NO_WARM_UP, NO_SELF_RATING, NO_FACES = 0.2, 0.5, 0.15
+NARROW = 0.6  # the share of lives lost in a win that is as narrow as can be wished
+SKILLED = (0.6, 0.9)  # the abilities between which a player comes to count as an ace
 
 
 class Rollout(NamedTuple):
@@ -32,6 +34,7 @@ class Rollout(NamedTuple):
     stay_chances: Tensor  # (visits, games): of another game after this one
     likes: Tensor  # (visits, games, actions): the chance of a like, had this been the action
     wins: Tensor  # (visits, games, actions)
+    challenges: Tensor  # (visits, games, actions): see `_challenge`
 
     def values(self, network: QNetwork) -> Heads:
         """Before each game and after the last: (visits, 1 + games, actions)."""
@@ -70,13 +73,12 @@ def roll_out(
 
     games = torch.zeros(VISITS, MEMORY, game_size(Inputs()))
     actions, stays = np.zeros((VISITS, MEMORY), np.int64), np.zeros((VISITS, MEMORY), np.float32)
-    likes, wins = np.zeros((2, VISITS, MEMORY, len(space)), np.float32)
+    likes = np.zeros((VISITS, MEMORY, len(space)), np.float32)
     repeats, same_shape = np.zeros((2, VISITS, len(space)), np.float32)
     for number in range(MEMORY):
         stage = stage_after(number)
         stale = staleness(same_shape, repeats)
         likes[:, number] = like_chance(appeals[..., stage] - repetition * stale)
-        wins[:, number] = MetricArrays(others[:, :, stage]).won
 
         state = network.states(arrivals, games[:, :number])[:, -1]
         q = network(state, embedded, torch.from_numpy(repeats)).q
@@ -93,7 +95,19 @@ def roll_out(
         games[:, number] = torch.from_numpy(observe_games(played, Inputs()))
         repeats[np.arange(VISITS), chosen] = 1
         same_shape[:] = formations == formations[chosen, None]
-    return Rollout(points, arrivals, games, *map(torch.from_numpy, (actions, stays, likes, wins)))
+
+    by_stage, stages = MetricArrays(others.swapaxes(1, 2)), list(map(stage_after, range(MEMORY)))
+    challenges = _challenge(by_stage, np.array([visitor.ability for visitor in visitors]))
+    wins, challenges = (each.astype(np.float32)[:, stages] for each in (by_stage.won, challenges))
+    arrays = map(torch.from_numpy, (actions, stays, likes, wins, challenges))
+    return Rollout(points, arrivals, games, *arrays)
+
+
+def _challenge(m: MetricArrays, abilities: Floats) -> Floats:
+    """From 0 to 1, as (visits, stages, actions): how narrow a win was, for the skilled only."""
+    narrow = np.minimum(m.lives_lost / np.maximum(m.lives_lost + m.lives_left, 1) / NARROW, 1)
+    challenge: Floats = m.won * narrow * np.interp(abilities, SKILLED, (0, 1))[:, None, None]
+    return challenge
 
 
 def _arrive(tables: Tables, player: int, skill: int | None, rng: np.random.Generator) -> Visit:

@@ -1,0 +1,162 @@
+"""The DQN: its training on a world that can be solved by hand, and its policy on set networks."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from conftest import ROOT
+from test_training import GRID, LIVES, made_up_tables
+
+from invaders.dda import SPACES, WARM_UP, Played, Visit, make_director
+from invaders.dda.dqn.network import MEMORY, Heads, QNetwork
+from invaders.dda.dqn.observation import arrival_size, game_size, observe_arrivals, observe_games
+from invaders.dda.dqn.policy import Dqn, Settings
+from invaders.dda.features import Inputs, difficulty_features
+from invaders.dda.layers import load_weights
+from invaders.dda.models import shipped, write_model
+from invaders.game import Difficulty, Metrics
+from invaders.game.moods import MOODS
+from invaders.lab.training import dqn as training
+from invaders.lab.training import rollouts, tables
+from invaders.lab.training.rollouts import Rollout, roll_out
+from invaders.personas import PERSONAS, Player
+from invaders.personas.enjoyment import Enjoyment
+
+INPUTS = Inputs()
+LOG = PERSONAS["safe"].play(Difficulty(), 0)
+RELEASED_Q = [-0.5911, -0.526, -0.489, -0.5285, -0.5169, -0.5233, -0.5635, -0.5688, -0.58]  # by 0.1.0
+
+
+def test_q_learning_finds_the_values_of_a_world_with_two_games(monkeypatch):
+    """A treat that ends the visit, or a fair game after which people stay."""
+    like, win, stay = torch.tensor([[0.9, 0.5], [0.2, 0.7], [0.1, 0.8]])
+    points = torch.from_numpy(difficulty_features([GRID[0], GRID[-1]]))
+
+    def world(*_):
+        actions = torch.randint(2, (4, MEMORY))
+        blank = torch.zeros(4, arrival_size(INPUTS)), torch.zeros(4, MEMORY, game_size(INPUTS))
+        tabled = like.expand(4, MEMORY, 2), win.expand(4, MEMORY, 2)
+        return Rollout(points, *blank, actions, stay[actions], *tabled)
+
+    monkeypatch.setattr(training, "roll_out", world)
+    settings = training.Settings(gamma=0.9, tau=0.3, td_weight=0.5)
+    model, _ = training.train_dqn(None, None, 0, 300, settings)
+    network = QNetwork(INPUTS).requires_grad_(False)
+    load_weights(network, model)
+    heads = Heads(*(each[0, 0] for each in world().values(network)))
+    best = 0.5 / (1 - 0.9 * 0.8)
+    assert heads.q.tolist() == pytest.approx([0.9 + 0.9 * 0.1 * best, best], abs=0.08)
+    assert heads.like_logit.sigmoid().tolist() == pytest.approx([0.9, 0.5], abs=0.03)
+    assert heads.win_logit.sigmoid().tolist() == pytest.approx([0.2, 0.7], abs=0.03)
+
+
+class PrefersLives(QNetwork):
+    def forward(self, states, difficulties, repeats):
+        lives = torch.tensor(LIVES, dtype=torch.float32).expand_as(repeats)
+        return Heads(0 * lives, 0 * lives, lives)
+
+
+@pytest.mark.parametrize(("epsilon", "greedy"), [(0, 1), (0.6, 0.4 + 0.6 / 3)])
+def test_a_roll_out_records_what_its_visitors_did(monkeypatch, epsilon, greedy):
+    taste = Enjoyment(win=30, loss=-30, repetition=24.5 + 130 * 0.007 - 1)
+    visitor = Player(replace(PERSONAS["safe"], taste=taste))
+    monkeypatch.setattr(tables.Tables, "visitor", lambda *_: visitor)
+    monkeypatch.setattr(rollouts, "draw_columns", lambda _: slice(0, 81))
+    made_up = made_up_tables(2, won=LIVES == 5)
+    batch = roll_out(PrefersLives(INPUTS), made_up, epsilon, 0.01, np.random.default_rng(0))
+    won = LIVES[batch.actions] == 5
+    assert won.mean() == pytest.approx(greedy, abs=0.04)
+    assert (batch.wins.numpy() == (LIVES == 5)).all()
+    assert batch.stay_chances[:, 0].tolist() == pytest.approx(np.where(won[:, 0], 0.75, 0.45))
+    assert batch.likes[0, 0].tolist() == pytest.approx(1.0 * (LIVES == 5), abs=1e-6)
+    # Played again, a won game is stale enough to be a toss-up.
+    again = batch.likes[:, 1].gather(1, batch.actions[:, :1])[:, 0]
+    assert again.tolist() == pytest.approx(won[:, 0] / 2, abs=0.01)
+    faces = batch.games[..., -len(MOODS) :].sum(-1)
+    assert faces.mean() == pytest.approx(1 - rollouts.NO_FACES, abs=0.08)
+
+
+def test_a_repeat_is_marked_from_the_next_game_on():
+    network = QNetwork(INPUTS).requires_grad_(False)
+    actions = torch.tensor([[1] * (MEMORY - 1) + [0]])
+    blank = torch.zeros(1, arrival_size(INPUTS)), torch.zeros(1, MEMORY, game_size(INPUTS))
+    batch = Rollout(torch.zeros(2, len(INPUTS.difficulty)), *blank, actions, None, None, None)
+    plain = batch.values(network).like_logit
+    network.repeat_logit += 1
+    marks = (batch.values(network).like_logit - plain)[0].round().T.tolist()
+    assert marks == [[0] * MEMORY + [1], [0] + [1] * MEMORY]
+
+
+def test_everything_in_a_visit_reaches_the_network():
+    arrivals = [Visit(), Visit(skill=0), Visit(skill=2), Visit(warm_up=Metrics()), Visit(warm_up=LOG)]
+    assert len(np.unique(observe_arrivals(arrivals, INPUTS), axis=0)) == len(arrivals)
+    game = Played(Difficulty(), LOG)
+    games = [
+        game,
+        replace(game, difficulty=WARM_UP),
+        replace(game, metrics=Metrics()),
+        *(replace(game, reward=reward) for reward in (-1, 0, 1)),
+        *(replace(game, reward=0, mood=mood) for mood in MOODS),
+    ]
+    assert len(np.unique(observe_games(games, INPUTS), axis=0)) == len(games)
+
+
+def with_heads(space, like, future, **settings):
+    """The real policy, with the network's answer given."""
+    policy = Dqn(space, 0, settings=Settings(**settings))
+    logits = torch.tensor(like, dtype=torch.float32).logit()
+    heads = Heads(logits, -logits, torch.tensor(future, dtype=torch.float32))
+    policy.q_network.forward = lambda *_: heads
+    return policy
+
+
+def test_it_serves_the_highest_q_and_says_what_it_expects():
+    like, future = [0.9, 0.6, 0.1], [0, 1, 1.2]
+    farsighted, myopic = (with_heads(GRID[:3], like, future, myopic=m) for m in (False, True))
+    assert farsighted.probabilities(Visit()).tolist() == [0, 1, 0]
+    assert myopic.probabilities(Visit()).tolist() == [1, 0, 0]
+    assert farsighted.expectation(Visit(), 0) == pytest.approx((0.1, 0.9))
+    assert farsighted.q_values(Visit()) == pytest.approx([0.8, 0.2, -0.8])
+
+
+@pytest.mark.parametrize(("reward", "size", "returns"), [(-1, 20, 0), (0, 20, 1), (-1, 3, 1)])
+def test_a_disliked_game_returns_only_in_a_tiny_space(reward, size, returns):
+    space = [GRID[0], *GRID[: size - 1]]
+    policy = with_heads(space, [0.9, 0.9] + [0.1] * (size - 2), [0] * size)
+    visit = Visit((Played(GRID[0], LOG, reward), Played(GRID[1], LOG)))
+    assert policy.probabilities(visit)[:2].sum() == pytest.approx(returns)
+
+
+def test_the_bandit_takes_over_in_a_long_visit_or_at_a_strange_site():
+    policy = with_heads(GRID[:2], [0.9, 0.1], [0, 0])
+    policy.bandit.value_and_bonus = lambda *_: (torch.tensor([0.1, 0.9]), torch.zeros(2))
+
+    def first_is_liked(games):
+        return (1 + policy.q_values(Visit((Played(GRID[0], LOG),) * games))[0]) / 2
+
+    assert [first_is_liked(games) for games in (0, 10, 20, 30)] == pytest.approx([0.9, 0.9, 0.5, 0.1])
+    strange = torch.zeros_like(policy.bandit.site_prior)
+    strange[1000] = 1
+    policy.restore({"site_belief": strange.numpy()})
+    assert policy.probabilities(Visit()).tolist() == [0, 1]
+    junk = policy.bandit.shipped_prior / 10
+    junk[-1] += 0.9
+    policy.restore({"site_belief": junk.numpy()})
+    assert policy.probabilities(Visit()).tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("name", ["dqn", "bandit"])
+def test_a_released_dqn_file_opens_as_the_bandit_and_chooses_as_it_did(name):
+    file = ROOT / "tests/data/format-1-models/dqn.safetensors"
+    director = make_director(name, SPACES["grid9"], model=file)
+    visit = Visit((Played(Difficulty(), LOG, -1.0),), skill=1, warm_up=LOG)
+    assert director.name == "bandit"
+    assert director.policy.q_values(visit) == pytest.approx(RELEASED_Q, abs=1e-3)
+
+
+def test_a_model_with_an_unknown_input_is_refused(tmp_path):
+    newer = Inputs(log=("gravity",)).as_arrays()
+    write_model(tmp_path / "m", shipped("dqn") | newer)
+    with pytest.raises(ValueError, match="needs the input 'gravity'"):
+        make_director("dqn", GRID, model=tmp_path / "m")
