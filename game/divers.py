@@ -12,7 +12,6 @@ from invaders.game.wave import (
     column_x,
     crush_cover,
     kill_alien,
-    living_columns,
     lowest,
     nth_living_column,
     row_y,
@@ -67,7 +66,7 @@ def shoot_diver(s: State, x: int, y: int) -> bool:
 def _leave_wave(s: State, diver: int) -> None:
     """The lowest alien of a random column goes, unless it is too low for a fair warning."""
     s.dive_credit = 0
-    column = nth_living_column(s, roll(s, living_columns(s)))
+    column = nth_living_column(s, roll(s, s.living_columns))
     row = lowest(s.aliens[column])
     if s.away[column] or row_y(s, row) > f.LOWEST_DIVE:
         return

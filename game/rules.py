@@ -125,15 +125,17 @@ def _fly_mystery(s: State) -> None:
 @inlined
 def _move_shots(s: State) -> None:
     """Rapid fire takes several steps in a tick, so that it too passes through nothing."""
-    steps = 0
-    while s.shot_y != GONE and steps < (f.RAPID_FACTOR if s.rapid else 1):
-        steps += 1
+    if s.shot_y == GONE:
+        return
+    for _ in range(f.RAPID_FACTOR):
         s.shot_y -= f.SHOT_SPEED
         for shot in range(2):
             if s.shot_x[shot] != GONE and _shot_hits(s, s.shot_x[shot], s.shot_y):
                 s.shot_x[shot] = GONE
         if s.shot_y <= 0 or s.shot_x[0] == s.shot_x[1] == GONE:
             s.shot_y = GONE
+        if not s.rapid or s.shot_y == GONE:
+            return
 
 
 @inlined

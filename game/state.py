@@ -39,6 +39,7 @@ class State(Protocol):
     first_column: int  # the bounds of the living
     last_column: int
     lowest_row: int
+    living_columns: int
     wave_size: int
     away: Annotated[Ints, field.MAX_COLUMNS]  # as `aliens`, for those that are diving
 

@@ -96,7 +96,7 @@ def drop_bomb(s: State) -> None:
     if s.bomb_wait:
         return
     s.bomb_wait = s.difficulty.enemy_shoot_interval
-    column = nth_living_column(s, roll(s, living_columns(s)))
+    column = nth_living_column(s, roll(s, s.living_columns))
     present = s.aliens[column] ^ s.away[column]
     if not present:
         return
@@ -105,14 +105,6 @@ def drop_bomb(s: State) -> None:
     s.bomb_dropped[s.bombs] = s.metrics.game_ticks
     s.bombs += 1
     s.metrics.enemies_shots_fired += 1
-
-
-@inlined
-def living_columns(s: State) -> int:
-    count = 0
-    for column in range(s.first_column, s.last_column + 1):
-        count += s.aliens[column] != 0
-    return count
 
 
 @inlined
@@ -158,9 +150,11 @@ def _find_bounds(s: State) -> None:
         s.first_column += 1
     while not s.aliens[s.last_column]:
         s.last_column -= 1
-    rows = 0
-    for other in range(s.first_column, s.last_column + 1):
-        rows |= s.aliens[other]
+    rows = columns = 0
+    for column in range(f.MAX_COLUMNS):  # a fixed count compiles to code without branches
+        rows |= s.aliens[column]
+        columns += s.aliens[column] != 0
+    s.living_columns = columns
     s.lowest_row = lowest(rows)
 
 

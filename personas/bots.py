@@ -17,7 +17,6 @@ from invaders.game.state import DIVING, GONE, State
 from invaders.game.wave import (
     column_x,
     cover_at,
-    living_columns,
     lowest,
     march_interval,
     nth_living_column,
@@ -166,7 +165,7 @@ def _towards(s: State, goal: int) -> int:
 @inlined
 def _pick_target(s: State, mind: Mind) -> None:
     if mind.style == BEGINNER:
-        _aim(s, mind, nth_living_column(s, roll(mind, living_columns(s))))
+        _aim(s, mind, nth_living_column(s, roll(mind, s.living_columns)))
         return
     best, least = s.first_column, 2**30
     for column in range(s.first_column, s.last_column + 1):
