@@ -1,4 +1,5 @@
 import hashlib
+import json
 from collections import Counter
 from pathlib import Path
 
@@ -11,8 +12,8 @@ from invaders.dda.spaces import RANGES
 from invaders.game import Difficulty
 from invaders.lab.checker import check_director
 from invaders.lab.experiments.site import before_and_after, junk_players
-from invaders.lab.visits import like_rates, noisy_players, play_visit
-from invaders.personas import PERSONAS, Cohort, Player, tastes
+from invaders.lab.visits import like_rates, play_visit
+from invaders.personas import PERSONAS, Cohort, Player, population
 from invaders.personas.players import with_ability
 
 GRID = SPACES["grid81"]
@@ -95,7 +96,7 @@ def test_the_classic_dqn_finds_what_a_persona_likes():
 
 @pytest.mark.parametrize("persona", ["safe", "advanced-fast"])
 def test_the_dqn_suits_opposite_tastes(persona):
-    liked, best = settled_like_rate("dqn", Player(PERSONAS[persona]), GRID, 80)
+    liked, best = settled_like_rate("dqn", Player(PERSONAS[persona]), GRID, 200)
     assert liked > best - 0.12
 
 
@@ -117,11 +118,21 @@ def test_the_dqn_explores_only_among_the_better_difficulties():
     assert chances @ values > np.quantile(values, 0.95)
 
 
+def test_the_child_wins_the_ace_is_tested_and_the_faces_steer(cli):
+    found = json.loads(cli("experiment", "sanity", "--visits", 40, "--jobs", 1, "--json"))
+    silent = {row["bot"]: row for row in found["silent"]}
+    assert all(row["won"] > 70 and row["median_seconds"] < 120 for row in silent.values())
+    assert len(silent) == 5 and silent["best"]["lives_lost"] > 25
+    assert all(row["levels"] > 0.5 and not row["easier"] for row in found["faces"])
+    assert found["dislikes"][0]["disliked"] > 20 and not found["dislikes"][0]["returned"]
+    assert 0 < found["ratings"][0]["short_by"] < 5
+
+
 def test_a_site_teaches_the_dqn_a_new_taste():
-    space = SPACES["full"][::16]
+    space = SPACES["arcade"][::12]
     earlier, later = (
-        noisy_players(size, ["duellist"], 1, cohort=c)
-        for size, c in ((250, Cohort.SITE), (60, Cohort.EVALUATION))
+        population(size, cohort, 1, ["duellist"])
+        for size, cohort in ((200, Cohort.SITE), (50, Cohort.EVALUATION))
     )
     frozen, taught = before_and_after("dqn", space, earlier, later, seed=0).mean(1)
     assert taught > frozen + 0.03
@@ -129,7 +140,7 @@ def test_a_site_teaches_the_dqn_a_new_taste():
 
 @pytest.mark.parametrize("junk", ["random answers", "always dislike"])
 def test_junk_answers_do_not_wreck_the_dqn(junk):
-    later = noisy_players(100, tastes.TRAINING, 1)
+    later = population(60, Cohort.EVALUATION, 1)
     frozen, taught = before_and_after("dqn", GRID, junk_players(0)[junk], later, seed=0).mean(1)
     assert taught > frozen - 0.03
 

@@ -9,6 +9,7 @@ from conftest import ROOT
 from test_training import GRID, LIVES, made_up_tables
 
 from invaders.dda import SPACES, WARM_UP, Played, Visit, make_director
+from invaders.dda.bandit import policy as bandit
 from invaders.dda.dqn.network import MEMORY, Heads, QNetwork
 from invaders.dda.dqn.observation import arrival_size, game_size, observe_arrivals, observe_games
 from invaders.dda.dqn.policy import Dqn, Settings
@@ -17,6 +18,7 @@ from invaders.dda.layers import load_weights
 from invaders.dda.models import shipped, write_model
 from invaders.game import Difficulty, Metrics
 from invaders.game.moods import MOODS
+from invaders.lab.experiments.ablate import VARIANTS
 from invaders.lab.training import dqn as training
 from invaders.lab.training import rollouts, tables
 from invaders.lab.training.rollouts import Rollout, roll_out
@@ -25,7 +27,17 @@ from invaders.personas.enjoyment import Enjoyment
 
 INPUTS = Inputs()
 LOG = PERSONAS["safe"].play(Difficulty(), 0)
-RELEASED_Q = [-0.5911, -0.526, -0.489, -0.5285, -0.5169, -0.5233, -0.5635, -0.5688, -0.58]  # by 0.1.0
+RELEASED_Q = [
+    -0.5911,
+    -0.526,
+    -0.489,
+    -0.5285,
+    -0.5169,
+    -0.5233,
+    -0.5635,
+    -0.5688,
+    -0.58,
+]  # by 0.1.0
 
 
 def test_q_learning_finds_the_values_of_a_world_with_two_games(monkeypatch):
@@ -36,11 +48,11 @@ def test_q_learning_finds_the_values_of_a_world_with_two_games(monkeypatch):
     def world(*_):
         actions = torch.randint(2, (4, MEMORY))
         blank = torch.zeros(4, arrival_size(INPUTS)), torch.zeros(4, MEMORY, game_size(INPUTS))
-        tabled = like.expand(4, MEMORY, 2), win.expand(4, MEMORY, 2)
+        tabled = (each.expand(4, MEMORY, 2) for each in (like, win, 1 - like))
         return Rollout(points, *blank, actions, stay[actions], *tabled)
 
     monkeypatch.setattr(training, "roll_out", world)
-    settings = training.Settings(gamma=0.9, tau=0.3, td_weight=0.5)
+    settings = training.Settings(gamma=0.9, tau=0.3, td_weight=0.5, shrinkage=0, focus=1)
     model, _ = training.train_dqn(None, None, 0, 300, settings)
     network = QNetwork(INPUTS).requires_grad_(False)
     load_weights(network, model)
@@ -49,25 +61,29 @@ def test_q_learning_finds_the_values_of_a_world_with_two_games(monkeypatch):
     assert heads.q.tolist() == pytest.approx([0.9 + 0.9 * 0.1 * best, best], abs=0.08)
     assert heads.like_logit.sigmoid().tolist() == pytest.approx([0.9, 0.5], abs=0.03)
     assert heads.win_logit.sigmoid().tolist() == pytest.approx([0.2, 0.7], abs=0.03)
+    assert heads.challenge_logit.sigmoid().tolist() == pytest.approx([0.1, 0.5], abs=0.03)
 
 
 class PrefersLives(QNetwork):
     def forward(self, states, difficulties, repeats):
         lives = torch.tensor(LIVES, dtype=torch.float32).expand_as(repeats)
-        return Heads(0 * lives, 0 * lives, lives)
+        return Heads(0 * lives, 0 * lives, 0 * lives, lives)
 
 
 @pytest.mark.parametrize(("epsilon", "greedy"), [(0, 1), (0.6, 0.4 + 0.6 / 3)])
 def test_a_roll_out_records_what_its_visitors_did(monkeypatch, epsilon, greedy):
-    taste = Enjoyment(win=30, loss=-30, repetition=24.5 + 130 * 0.007 - 1)
-    visitor = Player(replace(PERSONAS["safe"], taste=taste))
+    taste = Enjoyment(win=30, loss=-30, repetition=24.5 + 130 * 0.007 - 1 - 0.9)
+    visitor = Player(replace(PERSONAS["safe"], taste=taste), ability=0.75)
     monkeypatch.setattr(tables.Tables, "visitor", lambda *_: visitor)
     monkeypatch.setattr(rollouts, "draw_columns", lambda _: slice(0, 81))
-    made_up = made_up_tables(2, won=LIVES == 5)
+    made_up = made_up_tables(
+        2, won=LIVES == 5, lives_lost=3, lives_left=7, distance_between_aliens_and_player=400
+    )
     batch = roll_out(PrefersLives(INPUTS), made_up, epsilon, 0.01, np.random.default_rng(0))
     won = LIVES[batch.actions] == 5
     assert won.mean() == pytest.approx(greedy, abs=0.04)
     assert (batch.wins.numpy() == (LIVES == 5)).all()
+    assert batch.challenges[0, 0].tolist() == pytest.approx((LIVES == 5) / 4)
     assert batch.stay_chances[:, 0].tolist() == pytest.approx(np.where(won[:, 0], 0.75, 0.45))
     assert batch.likes[0, 0].tolist() == pytest.approx(1.0 * (LIVES == 5), abs=1e-6)
     # Played again, a won game is stale enough to be a toss-up.
@@ -81,7 +97,7 @@ def test_a_repeat_is_marked_from_the_next_game_on():
     network = QNetwork(INPUTS).requires_grad_(False)
     actions = torch.tensor([[1] * (MEMORY - 1) + [0]])
     blank = torch.zeros(1, arrival_size(INPUTS)), torch.zeros(1, MEMORY, game_size(INPUTS))
-    batch = Rollout(torch.zeros(2, len(INPUTS.difficulty)), *blank, actions, None, None, None)
+    batch = Rollout(torch.zeros(2, len(INPUTS.difficulty)), *blank, actions, None, None, None, None)
     plain = batch.values(network).like_logit
     network.repeat_logit += 1
     marks = (batch.values(network).like_logit - plain)[0].round().T.tolist()
@@ -89,7 +105,13 @@ def test_a_repeat_is_marked_from_the_next_game_on():
 
 
 def test_everything_in_a_visit_reaches_the_network():
-    arrivals = [Visit(), Visit(skill=0), Visit(skill=2), Visit(warm_up=Metrics()), Visit(warm_up=LOG)]
+    arrivals = [
+        Visit(),
+        Visit(skill=0),
+        Visit(skill=2),
+        Visit(warm_up=Metrics()),
+        Visit(warm_up=LOG),
+    ]
     assert len(np.unique(observe_arrivals(arrivals, INPUTS), axis=0)) == len(arrivals)
     game = Played(Difficulty(), LOG)
     games = [
@@ -102,11 +124,16 @@ def test_everything_in_a_visit_reaches_the_network():
     assert len(np.unique(observe_games(games, INPUTS), axis=0)) == len(games)
 
 
-def with_heads(space, like, future, **settings):
+def with_heads(space, like, future, challenge=0.0, **settings):
     """The real policy, with the network's answer given."""
     policy = Dqn(space, 0, settings=Settings(**settings))
     logits = torch.tensor(like, dtype=torch.float32).logit()
-    heads = Heads(logits, -logits, torch.tensor(future, dtype=torch.float32))
+    heads = Heads(
+        logits,
+        -logits,
+        torch.tensor(challenge).logit().expand_as(logits),
+        torch.tensor(future, dtype=torch.float32),
+    )
     policy.q_network.forward = lambda *_: heads
     return policy
 
@@ -128,6 +155,23 @@ def test_a_disliked_game_returns_only_in_a_tiny_space(reward, size, returns):
     assert policy.probabilities(visit)[:2].sum() == pytest.approx(returns)
 
 
+@pytest.mark.parametrize(
+    ("mood", "lives"), [("bored", 3), ("sad", 7), ("irritated", 7), ("calm", 5)]
+)
+def test_the_face_sets_the_direction(mood, lives):
+    space = [Difficulty(players_lives=lives) for lives in (3, 5, 7)] * 4
+    policy = with_heads(space, [0.5, 0.9, 0.5] * 4, [0] * 12)
+    chances = policy.probabilities(Visit((Played(space[1], LOG, mood=mood),)))
+    assert {space[index].players_lives for index in chances.nonzero()[0]} == {lives}
+    at_the_end = policy.probabilities(Visit((Played(space[0], LOG, mood="bored"),)))
+    assert space[at_the_end.argmax()].players_lives == 5
+
+
+def test_an_aces_narrow_win_outweighs_a_little_q():
+    policy = with_heads(GRID[:3], [0.9, 0.8, 0.1], [0, 0, 0], challenge=[0.01, 0.3, 0.5])
+    assert policy.probabilities(Visit()).tolist() == [0, 1, 0]
+
+
 def test_the_bandit_takes_over_in_a_long_visit_or_at_a_strange_site():
     policy = with_heads(GRID[:2], [0.9, 0.1], [0, 0])
     policy.bandit.value_and_bonus = lambda *_: (torch.tensor([0.1, 0.9]), torch.zeros(2))
@@ -135,7 +179,9 @@ def test_the_bandit_takes_over_in_a_long_visit_or_at_a_strange_site():
     def first_is_liked(games):
         return (1 + policy.q_values(Visit((Played(GRID[0], LOG),) * games))[0]) / 2
 
-    assert [first_is_liked(games) for games in (0, 10, 20, 30)] == pytest.approx([0.9, 0.9, 0.5, 0.1])
+    assert [first_is_liked(games) for games in (0, 10, 20, 30)] == pytest.approx(
+        [0.9, 0.9, 0.5, 0.1]
+    )
     strange = torch.zeros_like(policy.bandit.site_prior)
     strange[1000] = 1
     policy.restore({"site_belief": strange.numpy()})
@@ -152,6 +198,7 @@ def test_a_released_dqn_file_opens_as_the_bandit_and_chooses_as_it_did(name):
     director = make_director(name, SPACES["grid9"], model=file)
     visit = Visit((Played(Difficulty(), LOG, -1.0),), skill=1, warm_up=LOG)
     assert director.name == "bandit"
+    director.policy.settings = bandit.Settings(novel_residual_std=0.08, residual_length_scale=1.8)
     assert director.policy.q_values(visit) == pytest.approx(RELEASED_Q, abs=1e-3)
 
 
@@ -160,3 +207,14 @@ def test_a_model_with_an_unknown_input_is_refused(tmp_path):
     write_model(tmp_path / "m", shipped("dqn") | newer)
     with pytest.raises(ValueError, match="needs the input 'gravity'"):
         make_director("dqn", GRID, model=tmp_path / "m")
+
+
+def test_each_ablation_is_blind_to_just_what_it_names():
+    game = Played(SPACES["arcade"][900], LOG, -1.0, mood="bored")
+    visit = Visit((game,), warm_up=PERSONAS["advanced"].play(WARM_UP, 0))
+    others = replace(visit, warm_up=None), replace(visit, games=(replace(game, mood="sad"),))
+    blind = {}
+    for name, build in VARIANTS.items():
+        ask = build(SPACES["arcade"][::8], 0).probabilities
+        blind[name] = [np.array_equal(ask(visit), ask(other)) for other in others]
+    assert blind == {"dqn": [0, 0], "no warm-up": [1, 0], "no faces": [0, 1], "discount 0": [0, 0]}

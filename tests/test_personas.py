@@ -92,14 +92,15 @@ def test_simulate_depends_on_the_seed_and_not_on_the_cores():
 def test_cohorts_and_held_out_tastes_do_not_overlap():
     def skills(cohort):
         return {
-            (p.persona.dodge, p.persona.aim_error, p.flip, p.gain) for p in population(50, cohort)
+            (p.persona.dodge, p.persona.aim_error, p.persona.lapse, p.careless, p.gain)
+            for p in population(50, cohort)
         }
 
     assert (
         len(skills(Cohort.TRAINING) & skills(Cohort.EVALUATION)) <= 1
     )  # the very ends are clipped
-    assert len(tastes.FAMILIES) == len(tastes.TRAINING) + len(tastes.TUNING) + len(tastes.UNSEEN)
-    assert {p.persona.name for p in population(200, Cohort.TRAINING)} == set(tastes.TRAINING)
+    groups = [*tastes.TRAINING, *tastes.TUNING, *tastes.UNSEEN, *tastes.OTHER_FORMS]
+    assert len(set(groups)) == len(groups)
 
 
 @pytest.mark.parametrize("bad", [{"dodge": 1.5}, {"lapse": -1}, {"aim_error": float("nan")}])

@@ -19,7 +19,7 @@ from invaders.lab.experiments import tune
 from invaders.lab.experiments.best_fixed import best_fixed
 from invaders.lab.search import Axis, Round, search_grid
 from invaders.lab.training import rivals
-from invaders.lab.training.bandit import fit_classifier, fit_outcomes
+from invaders.lab.training.bandit import INPUTS, fit_classifier, fit_outcomes
 from invaders.lab.training.flow import flow_models
 from invaders.lab.training.gp import fit_prior
 from invaders.lab.training.hardness import fit_hardness
@@ -69,12 +69,12 @@ def test_hardness_is_the_log_odds_of_losing():
 
 def test_the_classifier_learns_the_share_of_tastes_that_like_a_game():
     torch.manual_seed(0)
-    network, rng = OutcomeNetwork(Inputs()), np.random.default_rng(0)
+    network, rng = OutcomeNetwork(INPUTS), np.random.default_rng(0)
     games = np.array([Metrics(score=score).values() for score in rng.permutation(1000) * 4])
     tastes = [lambda m, least=least: m.score >= least for least in range(0, 4000, 20)]
     fit_classifier(network, tastes, games[:900], games[900:], rng, steps=40)
     asked = np.array([Metrics(score=score).values() for score in (400, 2000, 3600)])
-    likes = network.taste_logits(torch.from_numpy(log_features(asked))).sigmoid()
+    likes = network.taste_logits(torch.from_numpy(log_features(asked, INPUTS.log))).sigmoid()
     assert (likes @ network.taste_shares).tolist() == pytest.approx([0.1, 0.5, 0.9], abs=0.06)
 
 
@@ -85,9 +85,9 @@ def test_the_network_learns_who_wins_where(monkeypatch):
     strong = np.arange(2)[:, None]
     wins = strong * (LIVES == 5)
     tables = made_up_tables(2, score=4000 * strong, won=wins, dead_by_bullet=1 - wins)
-    network, points = OutcomeNetwork(Inputs()), POINTS
+    network, points = OutcomeNetwork(INPUTS), POINTS
     log = fit_outcomes(network, tables, made_up_tables(2, won=1), np.random.default_rng(0), 300)
-    features = torch.from_numpy(log_features(tables.finals[:, :5, 0, 0]))
+    features = torch.from_numpy(log_features(tables.finals[:, :5, 0, 0], INPUTS.log))
     won = TASTES + THRESHOLDS * Inputs().log.index("won")
     told = torch.tensor([5, 5]), torch.tensor([0, 0])
     player = network.embed_player(points[:5].expand(2, -1, -1), features, *told)

@@ -40,8 +40,8 @@ class Settings:
     label_noise: float = 0.1
     conjunction_label_noise: float = 0.15  # larger, as a conjunction is only near a real taste
     residual_std: float = 0.07  # the signal standard deviation of step 3,
-    novel_residual_std: float = 0.08  # and how much more for a novel taste
-    residual_length_scale: float = 1.8
+    novel_residual_std: float = 0.25  # and how much more for a novel taste
+    residual_length_scale: float = 0.9
     residual_points: int = 96  # it is fitted to this many difficulties, the ones played last
     ucb_weight: float = 0.55  # times log(1 + answers / ucb_answer_scale)
     ucb_answer_scale: float = 20

@@ -1,5 +1,7 @@
 """`dqn`: serve the difficulty with the highest Q, which is the liked games still to come.
 
+Q is nearly flat over how hard an ace is pressed, so a bonus settles that in favour of a narrow win.
+
 The Q-network knows short visits by ordinary visitors. The bandit, which is part of the model, takes
 over as far as it finds a visitor or a site unlike those, or as a visit grows long. It is also what
 learns on site.
@@ -13,6 +15,7 @@ from torch import Tensor
 
 from invaders.dda.bandit import belief
 from invaders.dda.bandit.policy import Bandit, Inference
+from invaders.dda.dqn.masking import ActionMask
 from invaders.dda.dqn.network import MEMORY, Heads, QNetwork
 from invaders.dda.dqn.observation import observe_arrivals, observe_games
 from invaders.dda.features import Inputs
@@ -21,17 +24,17 @@ from invaders.dda.models import Arrays, shipped
 from invaders.dda.policy import Expectation, softmax
 from invaders.dda.spaces import Space
 from invaders.dda.visit import Visit
-from invaders.game.arrays import Bools, Floats
+from invaders.game.arrays import Floats
 
 BANDIT = "bandit."  # the prefix of its arrays in the model
-SHORTLIST = 256  # the bandit is slow, so it values the best so many, and as many spread evenly
+SHORTLIST = 128  # the bandit is slow, so it values the best so many, and as many spread evenly
 Ramp = tuple[float, float]  # where the bandit's share starts to rise from 0, and where it is 1
 
 
 @dataclass(frozen=True)
 class Settings:
     temperature: float = 0.005  # a difficulty that is worth this much less is 1/e as likely
-    challenge: float = 0.3  # liked games that a narrow win for an ace is worth, on top of its Q
+    challenge: float = 1.25  # what a narrow win for an ace is worth on top of Q, in liked games
     myopic: bool = False  # leave the future out of Q, as a discount of 0 would
     visit_games: Ramp = (10, 30)
     novelty: Ramp = (0.5, 0.9)  # the probability of a taste that was not trained on
@@ -53,14 +56,14 @@ class Dqn:
         self._embeddings = self.q_network.difficulty_encoder(
             points_of(space, self._inputs.difficulty)
         )
-        self._hashes = np.array([hash(difficulty) for difficulty in space])
+        self._mask = ActionMask(space)
 
     @torch.inference_mode()
     def probabilities(self, visit: Visit) -> Floats:
         heads, inferred = self._heads(visit), self.bandit.infer(visit)
         worth = heads.like_logit.sigmoid() if self.settings.myopic else heads.q
         worth = worth + self.settings.challenge * heads.challenge_logit.sigmoid()
-        allowed = torch.from_numpy(self._allowed(visit))
+        allowed = torch.from_numpy(self._mask.allowed(visit))
         worth = worth.masked_fill(~allowed, -torch.inf)
         temperature = self.settings.temperature
         if share := self._bandit_share(visit, inferred):
@@ -82,7 +85,7 @@ class Dqn:
     @torch.inference_mode()
     def q_values(self, visit: Visit) -> Floats:
         """The expected reward of each difficulty as the next game, from -1 to 1."""
-        everything = torch.arange(len(self._hashes))
+        everything = torch.arange(len(self._embeddings))
         return (2 * self._like_rates(visit, self._heads(visit), everything) - 1).double().numpy()
 
     def learn(self, visit: Visit) -> None:
@@ -99,7 +102,7 @@ class Dqn:
         arrival = torch.from_numpy(observe_arrivals([visit], self._inputs))
         games = torch.from_numpy(observe_games(visit.games[-MEMORY:], self._inputs))
         state = self.q_network.states(arrival, games[None])[0, -1]
-        repeats = np.isin(self._hashes, [hash(game.difficulty) for game in visit.games])
+        repeats = self._mask.played(visit)
         heads: Heads = self.q_network(state, self._embeddings, torch.from_numpy(repeats))
         return heads
 
@@ -118,13 +121,6 @@ class Dqn:
             (float((site - as_shipped).abs().sum()) / 2, s.site_shift),
         )
         return max(float(np.interp(sign, ramp, (0, 1))) for sign, ramp in signs)
-
-    def _allowed(self, visit: Visit) -> Bools:
-        """A disliked game never returns, unless the space is too small to spare it."""
-        disliked = [hash(game.difficulty) for game in visit.games if (game.reward or 0) < 0]
-        allowed = ~np.isin(self._hashes, disliked)
-        roomy = len(allowed) >= 10 * min(len(visit.games), 100)
-        return allowed if roomy and allowed.any() else np.ones_like(allowed)
 
 
 def _shortlist(worth: Tensor, allowed: Tensor) -> Tensor:

@@ -105,7 +105,11 @@ def _loss(q_network: QNetwork, target_network: QNetwork, batch: Rollout, s: Sett
     weights = (s.focus * like.detach().sigmoid()).softmax(-1)
     like_loss, win_loss, challenge_loss = (
         cross_entropy(logits, target, weights, reduction="none").sum(-1)
-        for logits, target in ((like, batch.likes), (win, batch.wins), (challenge, batch.challenges))
+        for logits, target in (
+            (like, batch.likes),
+            (win, batch.wins),
+            (challenge, batch.challenges),
+        )
     )
     rest = future - q_network.future_from(like)
     variance = (weights * (rest - (weights * rest).sum(-1, keepdim=True)).square()).sum(-1)

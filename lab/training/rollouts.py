@@ -97,8 +97,8 @@ def roll_out(
         same_shape[:] = formations == formations[chosen, None]
 
     by_stage, stages = MetricArrays(others.swapaxes(1, 2)), list(map(stage_after, range(MEMORY)))
-    challenges = _challenge(by_stage, np.array([visitor.ability for visitor in visitors]))
-    wins, challenges = (each.astype(np.float32)[:, stages] for each in (by_stage.won, challenges))
+    challenge = _challenge(by_stage, np.array([visitor.ability for visitor in visitors]))
+    wins, challenges = (each.astype(np.float32)[:, stages] for each in (by_stage.won, challenge))
     arrays = map(torch.from_numpy, (actions, stays, likes, wins, challenges))
     return Rollout(points, arrivals, games, *arrays)
 

@@ -1,0 +1,50 @@
+"""What the experiments measure, on visits whose outcome is known."""
+
+import numpy as np
+import pytest
+
+from invaders.dda import SPACES, WARM_UP, Choice, Played, Visit, make_director
+from invaders.game import Difficulty, Metrics
+from invaders.lab.experiments.adapt import key_players
+from invaders.lab.experiments.newcomers import summarise
+from invaders.lab.visits import Outcomes, Step, like_rates, play_visit
+from invaders.personas import Cohort, population
+from invaders.personas.reactions import Reaction
+
+
+def step(chance, liked, lives_lost=0):
+    game = Played(Difficulty(players_lives=4), Metrics(lives_lost=lives_lost, time_elapsed=2000))
+    return Step(Visit((game,)), Choice(game.difficulty, 1), 0, Reaction(chance, liked, None, True))
+
+
+def test_a_game_counts_by_the_chance_that_the_player_is_still_there():
+    outcomes = Outcomes.of([[step(0.8, True), step(0.4, False, lives_lost=1), step(1, True)]])
+    assert outcomes.reached[0] == pytest.approx([1, 0.75, 0.75 * 0.45])
+    assert outcomes.liked_per_visit == pytest.approx([0.8 + 0.3 + 0.3375])
+    assert (outcomes.lives_lost[0, 1], outcomes.seconds[0, 1]) == (0.25, 2)
+
+
+def test_gains_are_paired_by_player():
+    def visits(lift):
+        return Outcomes.of([[step(base + lift, True)] * 4 for base in (0.1, 0.3, 0.8)])
+
+    better, control = summarise({"better": visits(0.1), "control": visits(0)}, "control").iloc
+    assert [better[f"{n}gain"] for n in ("first_", "early_", "")] == pytest.approx([10] * 3)
+    assert better["visit_gain"] == pytest.approx(10 * (1 - 0.75**4) / 0.25)
+    assert better["visit_gain_ci"] == pytest.approx(0) and control["first"] == pytest.approx(40)
+
+
+def test_a_visit_opens_with_a_warm_up_and_carries_the_faces():
+    (player,) = population(1, Cohort.TUNING)
+    steps = list(play_visit(make_director("random", SPACES["grid3"]), player, 6, [0], False))
+    visit = steps[-1].visit
+    assert visit.warm_up.game_ticks == WARM_UP.time_limit and visit.skill is None
+    assert [(g.mood, g.reward) for g in visit.games] == [
+        (each.reaction.mood, each.reaction.reward) for each in steps
+    ]
+    assert any(game.mood for game in visit.games)
+
+
+def test_a_key_taste_likes_a_quarter_of_its_games():
+    rates = [like_rates(each, SPACES["grid81"], 2, [1]) for each in key_players(4, 0).values()]
+    assert np.mean(rates, 1) == pytest.approx(0.25, abs=0.09)
