@@ -271,7 +271,7 @@ def power(
 
 @app.command()
 def tune(
-    name: Annotated[str, Argument(metavar="NAME", help="gp-plain or dqn-classic.")],
+    name: Annotated[str, Argument(metavar="NAME", help="gp-plain, dqn-classic or vowpal.")],
     effort: Annotated[
         float, Option(min=0.001, max=100, metavar="FACTOR", help="Scales the number of players.")
     ] = 1,

@@ -16,7 +16,12 @@ app = typer.Typer()
 def train(
     out: Annotated[Path, Option(metavar="DIR", help="Where the model files go.")] = Path("models"),
     only: Annotated[
-        list[str] | None, Option(metavar="NAME,...", help="Of dqn, gp, staircase and flow.")
+        list[str] | None,
+        Option(
+            metavar="NAME,...",
+            help="Of dqn, bandit, best-fixed, staircase, win-rate, flow, gp-log, gp and "
+            "nearest-players.",
+        ),
     ] = None,
     effort: Annotated[
         float, Option(min=0.001, max=4, metavar="SHARE", help="Of the shipped models' training.")

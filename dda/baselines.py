@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from invaders.dda.hardness import hardness, log_odds
+from invaders.dda.hardness import hardness
 from invaders.dda.models import Arrays, shipped
+from invaders.dda.perceptron import surface
 from invaders.dda.policy import Stateless, one_hot
 from invaders.dda.spaces import Space
 from invaders.dda.visit import Visit
@@ -42,4 +43,4 @@ class BestFixed(_Constant):
 
     def __init__(self, space: Space, seed: int, model: Arrays | None = None) -> None:
         self.pretrained = shipped("best-fixed") if model is None else model
-        self.chances = one_hot(int(log_odds(space, self.pretrained, "liking").argmax()), len(space))
+        self.chances = one_hot(int(surface(space, self.pretrained, "liking").argmax()), len(space))

@@ -31,6 +31,8 @@ DIRECTORS = {
     "easiest": "invaders.dda.baselines:Easiest",
     "best-fixed": "invaders.dda.baselines:BestFixed",
     "staircase": "invaders.dda.staircase:Staircase",
+    "win-rate": "invaders.dda.win_rate:WinRate",
+    "gp-log": "invaders.dda.gp_log:LogGp",
     "gp": "invaders.dda.gp:PopulationGp",
     "gp-plain": "invaders.dda.gp:PlainGp",
     "flow": "invaders.dda.flow.director:FlowDirector",

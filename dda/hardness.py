@@ -17,14 +17,9 @@ def quadratic_terms(points: Floats) -> Floats:
 
 def hardness(space: Space, model: Arrays) -> Floats:
     """The log odds that a player from the population loses."""
-    return log_odds(space, model, "hardness")
-
-
-def log_odds(space: Space, model: Arrays, name: str) -> Floats:
-    """The quadratic that the model holds under this name."""
     points = difficulty_features(space, Inputs.of(model).difficulty).astype(np.float64)
     inside = points.clip(-1, 1)
-    # A parabola turns back, so beyond the fitted ranges only its linear part goes on.
-    linear = model[name][1 : 1 + points.shape[1]]
-    odds: Floats = quadratic_terms(inside) @ model[name] + (points - inside) @ linear
+    # A parabola turns back, so beyond the fitted ranges a line goes on. Format 1 uses its own.
+    linear = model.get("slopes_beyond", model["hardness"][1 : 1 + points.shape[1]])
+    odds: Floats = quadratic_terms(inside) @ model["hardness"] + (points - inside) @ linear
     return odds

@@ -1,7 +1,7 @@
-"""Successive halving: score every candidate cheaply, and spend more on the best few.
+"""Searches for the best settings: successive halving, and coordinate ascent for large grids.
 
-Jamieson and Talwalkar (2016), "Non-stochastic Best Arm Identification and Hyperparameter
-Optimization".
+Successive halving scores every candidate cheaply, and spends more on the best few: Jamieson and
+Talwalkar (2016), "Non-stochastic Best Arm Identification and Hyperparameter Optimization".
 """
 
 import itertools
@@ -71,10 +71,50 @@ def search_grid(
     combinations = itertools.product(*(axis.values for axis in grid.values()))
     points = [dict(zip(grid, values, strict=True)) for values in combinations]
     best, history = successive_halving(points, score, rounds, label, jobs)
-    on_edge = [
+    scores = [points[n] | {"budget": budget, "score": each} for n, budget, each in history]
+    return Search(best, _on_edge(grid, best), scores)
+
+
+def climb_grid(
+    grid: Grid,
+    score: Callable[[Point, int], float],
+    budget: int,
+    label: str,
+    jobs: int,
+    start: Point | None = None,
+) -> Search:
+    """One pass of coordinate ascent: along each axis in turn, while a neighbour is better."""
+    best, scores = start or middle(grid), dict[tuple[float, ...], float]()
+    for name, (values, _) in grid.items():
+        while True:
+            at = values.index(best[name])
+            points = [best, *(best | {name: each} for each in values[max(at - 1, 0) : at + 2])]
+            new = {key: p for p in points if (key := tuple(p.values())) not in scores}
+            found = parallel_map(score, [(p, budget) for p in new.values()], label, jobs)
+            scores |= zip(new, found, strict=True)
+            better = max(points, key=lambda point: scores[tuple(point.values())])
+            if better == best:
+                break
+            best = better
+    rows = [
+        dict(zip(grid, key, strict=True)) | {"budget": budget, "score": each}
+        for key, each in scores.items()
+    ]
+    return Search(best, _on_edge(grid, best), rows)
+
+
+def middle(grid: Grid) -> Point:
+    return {name: values[len(values) // 2] for name, (values, _) in grid.items()}
+
+
+def fixed(point: Point) -> dict[str, Axis]:
+    """The grid that holds only this point."""
+    return {name: Axis([value]) for name, value in point.items()}
+
+
+def _on_edge(grid: Grid, best: Point) -> list[str]:
+    return [
         name
         for name, (values, bounds) in grid.items()
         if len(values) > 1 and best[name] in {min(values), max(values)} - set(bounds)
     ]
-    scores = [points[n] | {"budget": budget, "score": each} for n, budget, each in history]
-    return Search(best, on_edge, scores)

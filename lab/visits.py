@@ -22,6 +22,9 @@ Seed = Sequence[int]
 RIVALS = (
     "dqn",
     "bandit",
+    "nearest-players",
+    "win-rate",
+    "gp-log",
     "gp",
     "gp-plain",
     "dqn-classic",
@@ -31,6 +34,10 @@ RIVALS = (
     "random",
 )
 VOWPAL = "vowpal"
+_EXPERIMENTS_ONLY = {
+    VOWPAL: "invaders.lab.experiments.vowpal:Vowpal",
+    "nearest-players": "invaders.lab.nearest_players:NearestPlayers",
+}
 
 
 class Step(NamedTuple):
@@ -41,10 +48,8 @@ class Step(NamedTuple):
 
 
 def build_director(name: str, space: Space, seed: int) -> Director:
-    """`make_director`, with the rival that only benchmarks use."""
-    director = make_director(
-        "invaders.lab.experiments.vowpal:Vowpal" if name == VOWPAL else name, space, seed
-    )
+    """`make_director`, with the rivals that only experiments use."""
+    director = make_director(_EXPERIMENTS_ONLY.get(name, name), space, seed)
     use_one_thread()
     return director
 
@@ -53,7 +58,8 @@ def check_name(name: str) -> str:
     """Fail before an experiment starts, rather than minutes into it."""
     if name.lower() == VOWPAL:
         import_extra("vowpalwabbit", "peers")
-        return VOWPAL
+    if name.lower() in _EXPERIMENTS_ONLY:
+        return name.lower()
     name = check_director_name(name)
     if ":" in name:
         policy_class(name)

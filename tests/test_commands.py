@@ -14,8 +14,7 @@ from support import differences, games, on_disk
 
 from invaders.cli import app
 from invaders.dda import SPACES, Visit, make_director
-from invaders.lab.search import Axis
-from invaders.lab.training import rivals
+from invaders.lab.training.shipped import RIVALS
 
 OWN = "own_director"
 
@@ -186,19 +185,19 @@ def test_flow_ladder(cli):
 
 
 def test_train_repeats_from_its_seed_and_makes_usable_models(cli, monkeypatch):
-    monkeypatch.setattr(rivals, "STAIRCASE", {name: Axis([0.1]) for name in rivals.STAIRCASE})
+    monkeypatch.setattr("invaders.lab.training.objectives.LONG_VISIT", 20)
     log = json.loads(cli("train", "--effort", 0.002, "--out", "a", "--jobs", 1, "--json"))
     for stage in ("bandit tastes", "bandit outcomes", "gp prior"):
         first, *_, last = (record for record in log["losses"] if record["stage"] == stage)
         assert first["held_out_loss"] > last["held_out_loss"] != last["training_loss"]
-    assert set(log["searches"]) == {"gp", "gp, long visits", "staircase", "flow"}
+    assert set(log["searches"]) >= {*RIVALS, "gp, long visits"} - {"best-fixed"}
     for search in log["searches"].values():
         final = [row for row in search["scores"] if row["budget"] == search["scores"][-1]["budget"]]
         top = max(row["score"] for row in final)
         assert any(search["best"].items() <= row.items() for row in final if row["score"] == top)
     cli("train", "--effort", 0.002, "--out", "b", "--jobs", 2, "--only", "bandit,dqn")
     assert Path("a/dqn.safetensors").read_bytes() == Path("b/dqn.safetensors").read_bytes()
-    for name in ("dqn", "gp", "staircase", "flow"):
+    for name in {"dqn", *RIVALS} - {"nearest-players"}:
         director = make_director(name, SPACES["grid9"], model=Path(f"a/{name}.safetensors"))
         assert director.choose(Visit()).difficulty in SPACES["grid9"]
 

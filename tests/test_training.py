@@ -14,17 +14,19 @@ from invaders.dda.features import Inputs, difficulty_features, log_features
 from invaders.dda.flow.skills import NAMES
 from invaders.dda.hardness import hardness
 from invaders.dda.layers import load_weights
+from invaders.dda.staircase import Staircase
 from invaders.game import METRICS, Difficulty, Metrics
 from invaders.lab.experiments import tune
 from invaders.lab.experiments.best_fixed import best_fixed
 from invaders.lab.search import Axis, Round, search_grid
-from invaders.lab.training import rivals
+from invaders.lab.training import grids, rivals
 from invaders.lab.training.bandit import INPUTS, fit_classifier, fit_outcomes
 from invaders.lab.training.flow import flow_models
 from invaders.lab.training.gp import fit_prior
 from invaders.lab.training.hardness import fit_hardness
 from invaders.lab.training.optimiser import minimise
 from invaders.lab.training.tables import COLUMNS, PRACTICE, WARM_UPS, Tables, simulate_tables
+from invaders.lab.visits import build_director
 from invaders.personas import PERSONAS, Cohort, Player
 
 GRID = SPACES["grid81"]
@@ -96,10 +98,11 @@ def test_the_network_learns_who_wins_where(monkeypatch):
     assert log[-1].training_loss < log[-1].held_out_loss
 
 
-def test_the_gp_prior_learns_the_like_rate_of_each_self_rating():
+def test_the_gp_prior_learns_the_like_rate_of_each_self_rating(monkeypatch):
     tables = made_up_tables(2, ratings=[0, 2], won=[LIVES == 5, LIVES == 3])
     tables.visitor = lambda *_: Player(replace(PERSONAS["safe"], taste=lambda m: m.won == 1))
-    weights, log = fit_prior(tables, tables, 0, steps=60)
+    monkeypatch.setattr("invaders.lab.training.gp.WARMS_UP", 0)
+    weights, log = fit_prior(tables, tables, {}, 0, steps=60)
     prior = gp.Prior(POINTS.shape[1])
     load_weights(prior, weights)
     liked = prior.means(POINTS).T > 0.5
@@ -144,16 +147,35 @@ def test_a_search_says_when_its_best_lies_on_an_edge(peak, on_edge):
 
 
 def test_a_tuned_model_holds_the_best_settings(monkeypatch):
-    monkeypatch.setitem(rivals.STAIRCASE, "start", Axis((0, 0.5, 1)))
+    wanted = {name: values[1 % len(values)] for name, (values, _) in grids.STAIRCASE.items()}
 
-    def objective(build, players, seed):
-        settings = build(GRID[:3], seed).settings
-        return -np.abs(np.subtract(settings, (0.5, 0.1, 0.15, 0.2, 0))).sum()
+    def score(rival, point, players):
+        settings = rival.policy(GRID[:3], 0, rival.model(point)).settings._asdict()
+        return -sum(abs(settings[name] - value) for name, value in wanted.items())
 
-    monkeypatch.setattr(rivals._tune, "__defaults__", (objective,))
-    model, searches = rivals.tune_staircase(fit_hardness(made_up_tables(1)), 4, 0, 1)
-    assert model["settings"].tolist() == [0.5, 0.1, 0.15, 0.2, 0]
-    assert searches["staircase"].on_edge == []
+    monkeypatch.setattr(rivals.Candidate, "score", score)
+    tables = made_up_tables(2)
+    trainer = rivals.Rivals(tables, tables, 0, 1, lambda size, least: least)
+    assert Staircase(GRID, 0, trainer.staircase()).settings._asdict() == wanted
+    assert trainer.searches["staircase"].on_edge == []
+
+
+@pytest.mark.parametrize(
+    ("name", "grid"),
+    [
+        ("staircase", grids.STAIRCASE),
+        ("win-rate", grids.WIN_RATE),
+        ("flow", grids.FLOW),
+        ("gp-log", grids.GP_LOG | {"measure": grids.GP_LOG_AIMS["measure"]}),
+        ("gp", grids.GP | grids.GP_GROWTH),
+        ("nearest-players", grids.NEAREST_PLAYERS),
+    ],
+)
+def test_each_shipped_setting_lies_inside_its_grid(name, grid):
+    settings = build_director(name, GRID, 0).policy.settings._asdict()
+    assert list(settings) == list(grid)
+    for setting, (values, bounds) in grid.items():
+        assert settings[setting] in [*(sorted(values)[1:-1] or values), *bounds]
 
 
 def test_tune_finds_the_setting_that_players_like(cli, monkeypatch):

@@ -1,21 +1,32 @@
 """`flow`: Mariusdottir's (2015) flow-seeking metacontrol as a director. It needs no answers."""
 
 import functools
+from typing import NamedTuple
 
 import numpy as np
 
 from invaders.dda.features import final_metrics
 from invaders.dda.flow.seeking import FlowSeeker
-from invaders.dda.flow.skills import accumulate, read_skills
+from invaders.dda.flow.skills import accumulate, read_skills, warm_up_terms
 from invaders.dda.hardness import hardness
 from invaders.dda.models import Arrays, shipped
-from invaders.dda.policy import Stateless, one_hot
+from invaders.dda.policy import Stateless
 from invaders.dda.spaces import Space
+from invaders.dda.variety import Variety
 from invaders.dda.visit import Visit
 from invaders.game import METRICS
 from invaders.game.arrays import Floats
 
 _GAMES_READ = 40  # older ones have faded to nothing
+_MAX_LEVELS = 256  # of a larger space, evenly spaced ones are the levels
+
+
+class Settings(NamedTuple):
+    """In the order of the model file's `settings`. Format 1 has none."""
+
+    rho: float = 0  # with which the profile was mined
+    warm_up_games: float = 0  # how many games the warm-up counts for
+    variety: float = 0  # the share of the space, round the level, that is drawn from
 
 
 class FlowDirector(Stateless):
@@ -23,18 +34,29 @@ class FlowDirector(Stateless):
 
     def __init__(self, space: Space, seed: int, model: Arrays | None = None) -> None:
         self.pretrained = model = shipped("flow") if model is None else model
+        self.settings = Settings(*model.get("settings", ()))
         odds = hardness(space, model)
-        self._order = odds.argsort(kind="stable")
-        profile = [
-            np.interp(odds[self._order], model["rungs"], skill) for skill in model["complexity"].T
-        ]
+        self._ranks = odds.argsort(kind="stable").argsort()
+        self._levels = np.linspace(0, len(space) - 1, min(len(space), _MAX_LEVELS)).round()
+        at_levels = np.sort(odds)[self._levels.astype(int)]
+        profile = [np.interp(at_levels, model["rungs"], skill) for skill in model["complexity"].T]
         self._seeker = FlowSeeker(np.column_stack(profile), weights=model["weights"])
+        self._variety = Variety(space)
 
     def probabilities(self, visit: Visit) -> Floats:
-        skills = self.pretrained["first_skills"][visit.rating]
+        level = self._seeker.choose(self._skills(visit)[None], np.zeros(1, np.int64))[0]
+        distances = np.abs(self._ranks - self._levels[level])
+        return self._variety.among_nearest(distances, self.settings.variety, visit)
+
+    def _skills(self, visit: Visit) -> Floats:
+        skills: Floats = self.pretrained["first_skills"][visit.rating]
+        weight = 0.0  # a self-rating says too little to keep once there is a game
+        if visit.warm_up is not None and "warm_up_skills" in self.pretrained:
+            terms = warm_up_terms(np.array(visit.warm_up.values(), np.float64))
+            skills = terms @ self.pretrained["warm_up_skills"]
+            weight = self.settings.warm_up_games
         if whole := [game for game in visit.games[-_GAMES_READ:] if not game.abandoned]:
-            skills = read_skills(
-                functools.reduce(accumulate, final_metrics(whole), np.zeros(len(METRICS)))
-            )
-        level = self._seeker.choose(skills[None], np.zeros(1, np.int64))[0]
-        return one_hot(self._order[level], len(self._order))
+            totals = functools.reduce(accumulate, final_metrics(whole), np.zeros(len(METRICS)))
+            trust = len(whole) / (len(whole) + weight)
+            skills = skills + trust * (read_skills(totals) - skills)
+        return skills

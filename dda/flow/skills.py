@@ -29,7 +29,7 @@ def accumulate(totals: Floats, finals: Floats | Ints) -> Floats:
 def read_skills(totals: Floats) -> Floats:
     """From decayed totals: (..., METRICS) -> (..., NAMES), all 0 before any game."""
     m = MetricArrays(totals)
-    games = m.won + m.dead_by_bullet + m.dead_by_invasion
+    games = m.won + m.dead_by_bullet + m.dead_by_invasion + m.out_of_time
     ratios = (
         (m.enemies_killed, m.shots_fired),
         (m.enemies_shots_fired - m.lives_lost, m.enemies_shots_fired),
@@ -43,3 +43,11 @@ def read_skills(totals: Floats) -> Floats:
         (m.won, games),
     )
     return np.stack([part / np.maximum(whole, 1) for part, whole in ratios], -1)
+
+
+def warm_up_terms(finals: Floats) -> Floats:
+    """The skills that a warm-up shows, then a 1: (..., METRICS) -> (..., NAMES + 1).
+
+    It is unlike other games, so `flow` maps these to the skills that those would show.
+    """
+    return np.concatenate([read_skills(finals), np.ones_like(finals[..., :1])], -1)

@@ -10,9 +10,10 @@ import pandas as pd
 from invaders.dda import Policy, classic, gp
 from invaders.dda.spaces import Space
 from invaders.game.errors import unknown
+from invaders.lab.experiments import vowpal
 from invaders.lab.result import Result
 from invaders.lab.search import Axis, Grid, Point, Round, search_grid
-from invaders.lab.training.objectives import Objective, long_visit_like_rate
+from invaders.lab.training.objectives import Objective, liked_per_visit, settled_like_rate
 
 
 class Tunable(NamedTuple):
@@ -20,12 +21,16 @@ class Tunable(NamedTuple):
     settings: Callable[..., object]  # takes the grid's names
     grid: Grid
     rounds: tuple[Round, ...]  # budgets are players
-    objective: Objective = long_visit_like_rate
+    objective: Objective = settled_like_rate
 
     def build(self, point: Point, space: Space, seed: int) -> Policy:
         return self.policy(space, seed, settings=self.settings(**point))
 
 
+_UNITS: dict[Objective, str] = {
+    settled_like_rate: "liked is per cent of the last 100 of 300 games on grid81.",
+    liked_per_visit: "liked is games in a visit to arcade.",
+}
 TUNABLE = {
     # A change of `signal_std` is one of the noise variance and the UCB weight, so it is left out.
     "gp-plain": Tunable(
@@ -47,6 +52,17 @@ TUNABLE = {
         },
         (Round(6, 3), Round(18, 1)),
     ),
+    "vowpal": Tunable(
+        vowpal.Vowpal,
+        vowpal.Settings,
+        {
+            "learning_rate": Axis((0.01, 0.03, 0.1, 0.3)),
+            "gamma_scale": Axis((1e4, 1e6), bounds=[1e6]),
+            "pairs": Axis((0, 1), bounds=[0, 1]),
+        },
+        (Round(200, 3), Round(800, 1)),
+        liked_per_visit,
+    ),
 }
 
 
@@ -62,8 +78,8 @@ def tune(name: str, effort: float, seed: int, jobs: int) -> Result:
     search = search_grid(tunable.grid, score, rounds, f"Tuning {name}", jobs)
     scores = pd.DataFrame(search.scores).rename(columns={"budget": "players", "score": "liked"})
     return Result(
-        f"Simulated. Per cent of games liked by tuning players, in each round of successive "
-        f"halving. {search.summary}",
+        f"Simulated, for tuning players, in each round of successive halving. "
+        f"{_UNITS[tunable.objective]} {search.summary}",
         {"scores": scores.sort_values(["players", "liked"], ascending=False)},
         summary={"best": search.best, "on_edge": search.on_edge},
     )

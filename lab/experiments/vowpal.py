@@ -1,52 +1,80 @@
 """Vowpal Wabbit's contextual bandit with action features, as a rival in the experiments.
 
 It explores by SquareCB: Foster and Rakhlin (2020), "Beyond UCB: Optimal and Efficient Contextual
-Bandits with Regression Oracles".
+Bandits with Regression Oracles". Its model is linear in these namespaces, and in pairs of them:
+
+- `s`, the player: self-rating, warm-up, and the visit's logs and answers on average
+- `l`, the last game: its face and how it ended
+- `a`, a difficulty's features, and `h`, bumps along its hardness
+- `r`, the difficulty against the last one: how much harder, and how stale
 """
 
 import functools
 import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from invaders.dda import Visit, make_director
-from invaders.dda.features import final_metrics, log_features
-from invaders.dda.models import Arrays
-from invaders.dda.spaces import Space, coordinates
-from invaders.game import Difficulty
+from invaders.dda.features import difficulty_features, log_features
+from invaders.dda.hardness import hardness
+from invaders.dda.models import Arrays, shipped
+from invaders.dda.perceptron import surface
+from invaders.dda.spaces import Space
+from invaders.dda.variety import Variety
+from invaders.game import Difficulty, Metrics
 from invaders.game.arrays import Floats
 from invaders.game.errors import import_extra
-from invaders.lab.visits import play_visit
+from invaders.lab.visits import arrive, play_visit
 from invaders.personas import Cohort, population
 
-OPTIONS = (
-    "--cb_explore_adf --cb_type mtr --squarecb --gamma_scale 1000 -q sa -q aa --learning_rate 0.04"
-)
-MAX_ACTIONS = 512  # its time grows with the actions, so it gets an even sample of a large space
-PRETRAINING_VISITS = 8000
+MAX_ACTIONS = 96  # its time grows with the actions, so it gets a shortlist of a large space
+PRETRAINING_PLAYERS, PRETRAINING_VISITS, PRETRAINING_GAMES = 4096, 8192, 4
+PAIRS = ("-q sh -q lr", "-q sh -q lr -q sa")
+_BUMPS = np.arange(-7, 6, 1.5)  # their middles, in log odds of losing
+_GAMES_READ = 20
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`invaders experiment tune vowpal` searches these."""
+
+    learning_rate: float = 0.03
+    gamma_scale: float = 1e6  # the higher, the less it explores; at this it all but never does
+    pairs: float = 1  # a place in `PAIRS`
+
+    @property
+    def options(self) -> str:
+        return (
+            f"--cb_explore_adf --cb_type mtr --squarecb --gamma_scale {self.gamma_scale} "
+            f"--gamma_exponent 0 --learning_rate {self.learning_rate} {PAIRS[int(self.pairs)]}"
+        )
 
 
 class Vowpal:
-    """Pre-trained on the training population. It goes on learning from every visit it meets."""
+    """Pre-trained on the training players. It goes on learning from every visit it meets."""
 
-    def __init__(self, space: Space, seed: int, options: str = OPTIONS) -> None:
-        self._size = len(space)
-        self._offered = list(range(0, len(space), -(-len(space) // MAX_ACTIONS)))
-        self._actions = [_action(space[index]) for index in self._offered]
+    def __init__(self, space: Space, seed: int, settings: Settings | None = None) -> None:
+        self._size, self._offered = len(space), _shortlist(space)
+        actions = tuple(space[index] for index in self._offered)
+        self._lines = Lines(actions)
         with tempfile.TemporaryDirectory() as folder:
             model = Path(folder, "model")
-            model.write_bytes(_pretrained(tuple(space), options))
+            model.write_bytes(_pretrained(actions, (settings or Settings()).options))
             self._bandit = _workspace(initial_regressor=str(model))
 
     def probabilities(self, visit: Visit) -> Floats:
         chances = np.zeros(self._size)
-        chances[self._offered] = self._bandit.predict([_context(visit), *self._actions])
+        chances[self._offered] = self._bandit.predict(self._lines.question(visit))
         return chances
 
     def learn(self, visit: Visit) -> None:
-        _update(self._bandit, visit)
+        game = visit.games[-1]
+        if game.reward is not None and game.difficulty in self._lines.index:
+            self._bandit.learn(self._lines.lesson(visit, game.reward))
 
     def state(self) -> Arrays:
         return {}
@@ -55,45 +83,106 @@ class Vowpal:
         pass
 
 
+class Lines:
+    """Visits and actions in Vowpal Wabbit's text format."""
+
+    def __init__(self, actions: Space) -> None:
+        self.index = {difficulty: index for index, difficulty in enumerate(actions)}
+        self._variety = Variety(actions)
+        self._hardness = np.array([_hardness(action) for action in actions])
+        bumps = (1 - np.abs(self._hardness[:, None] - _BUMPS) / 1.5).clip(0)
+        self._actions = [
+            f"|a {_features('d', point)} |h {_features('b', own)}"
+            for point, own in zip(difficulty_features(actions), bumps, strict=True)
+        ]
+
+    def question(self, visit: Visit) -> list[str]:
+        return [_context(visit), *self._offers(visit, range(len(self._actions)))]
+
+    def lesson(self, visit: Visit, reward: float) -> list[str]:
+        """Of the last game. The `mtr` update touches only that action, so no other is listed."""
+        before = replace(visit, games=visit.games[:-1])
+        (action,) = self._offers(before, [self.index[visit.games[-1].difficulty]])
+        return [_context(before), f"0:{-reward:.3f}:1 {action}"]
+
+    def _offers(self, visit: Visit, actions: Iterable[int]) -> list[str]:
+        if not visit.games:
+            return [self._actions[n] for n in actions]
+        steps = np.tanh((self._hardness - _hardness(visit.games[-1].difficulty)) / 3)
+        stale = self._variety.staleness(visit)
+        return [
+            f"{self._actions[n]} |r {'up' if steps[n] > 0 else 'down'}:{steps[n]:.3f} "
+            f"stale:{stale[n]} one"
+            for n in actions
+        ]
+
+
+def _context(visit: Visit) -> str:
+    line = f"shared |s skill{visit.rating}"
+    if visit.warm_up is not None:
+        line += f" warmed {_features('w', _log(visit.warm_up) - _usual_warm_up())}"
+    if games := visit.games[-_GAMES_READ:]:
+        rows = [[*_log(g.metrics), _hardness(g.difficulty) / 3, g.reward or 0] for g in games]
+        line += f" {_features('m', np.sum(rows, 0) / (len(games) + 1))}"
+        line += f" |l {games[-1].mood or 'unsaid'} ended_{games[-1].metrics.end} one"
+    return line
+
+
+def _features(prefix: str, values: Iterable[float]) -> str:
+    return " ".join(f"{prefix}{n}:{value:.3f}" for n, value in enumerate(values) if value)
+
+
+def _log(metrics: Metrics) -> Floats:
+    return _log_of(metrics.values())
+
+
+@functools.lru_cache(4 * _GAMES_READ)
+def _log_of(final: tuple[int, ...]) -> Floats:
+    return log_features(np.array(final)).astype(np.float64)
+
+
+@functools.cache
+def _usual_warm_up() -> Floats:
+    """Subtracted, as a linear learner is slowed by features that are far from 0 for everyone."""
+    arrivals = [arrive(each, [n]) for n, each in enumerate(population(100, Cohort.TRAINING))]
+    return np.asarray(np.median([_log(each.warm_up or Metrics()) for each in arrivals], 0))
+
+
+@functools.lru_cache(4 * MAX_ACTIONS)
+def _hardness(difficulty: Difficulty) -> float:
+    return float(hardness([difficulty], shipped("staircase"))[0])
+
+
+def _shortlist(space: Space) -> list[int]:
+    """The best liked difficulty in each stretch of hardness."""
+    order = hardness(space, shipped("staircase")).argsort(kind="stable")
+    liking = surface(space, shipped("best-fixed"), "liking")[:, 0]
+    stretches = np.array_split(order, min(MAX_ACTIONS, len(space)))
+    return [int(stretch[liking[stretch].argmax()]) for stretch in stretches]
+
+
 def _workspace(options: str = "", **more: str) -> Any:
     return import_extra("vowpalwabbit", "peers").Workspace(options, quiet=True, **more)
 
 
 @functools.cache
-def _pretrained(space: tuple[Difficulty, ...], options: str) -> bytes:
-    bandit, chooser = _workspace(options), make_director("random", space)
-    for number, player in enumerate(population(PRETRAINING_VISITS, Cohort.TRAINING)):
-        for step in play_visit(chooser, player, 10, [Cohort.TRAINING, number], learn=False):
-            _update(bandit, step.visit)
+def _pretrained(actions: tuple[Difficulty, ...], options: str) -> bytes:
+    bandit = _workspace(options)
+    for lesson in _lessons(actions):
+        bandit.learn(lesson)
     with tempfile.TemporaryDirectory() as folder:
         bandit.save(str(Path(folder, "model")))
         return Path(folder, "model").read_bytes()
 
 
-def _update(bandit: Any, visit: Visit) -> None:
-    """Its `mtr` update touches only the action that was taken, so the others are not listed."""
-    *before, game = visit.games
-    if game.reward is not None:
-        context = _context(Visit(tuple(before), visit.skill))
-        bandit.learn([context, f"0:{-game.reward}:1 {_action(game.difficulty)}"])
-
-
-def _features(prefix: str, values: Floats) -> str:
-    return " ".join(f"{prefix}{number}:{value:.3f}" for number, value in enumerate(values))
-
-
-def _action(difficulty: Difficulty) -> str:
-    return f"|a one {_features('d', coordinates([difficulty])[0])}"
-
-
-def _context(visit: Visit) -> str:
-    """The visit's logs and difficulties on average, and the same weighted by the answers."""
-    line = f"shared |s skill{visit.rating}"
-    if games := visit.games:
-        played = np.hstack(
-            [log_features(final_metrics(games)), coordinates([g.difficulty for g in games])]
-        )
-        rewards = np.array([game.reward or 0 for game in games])
-        line += f" r:{rewards.sum() / (len(games) + 1):.3f} {_features('m', played.mean(0))}"
-        line += f" {_features('w', rewards @ played / (len(games) + 1))}"
-    return line
+@functools.lru_cache(1)
+def _lessons(actions: tuple[Difficulty, ...]) -> list[list[str]]:
+    """Random games. Like the other rivals, it learns from the chance of a like, not from a draw."""
+    lines, chooser, lessons = Lines(actions), make_director("random", actions), []
+    players = population(PRETRAINING_PLAYERS, Cohort.TRAINING)
+    for number in range(PRETRAINING_VISITS):
+        player, seed = players[number % len(players)], [Cohort.TRAINING, number]
+        arrival = arrive(player, seed, warm_up=number % 5 > 0)
+        for step in play_visit(chooser, player, PRETRAINING_GAMES, seed, False, arrival):
+            lessons.append(lines.lesson(step.visit, 2 * step.reaction.chance - 1))
+    return [lessons[n] for n in np.random.default_rng(0).permutation(len(lessons))]

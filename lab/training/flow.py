@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from invaders.dda.flow import mine_complexity, weigh_skills
-from invaders.dda.flow.skills import accumulate, read_skills
+from invaders.dda.flow.skills import accumulate, read_skills, warm_up_terms
 from invaders.dda.hardness import hardness
 from invaders.dda.models import Arrays
 from invaders.dda.visit import RATINGS
 from invaders.game import METRICS
-from invaders.lab.training.tables import Tables
+from invaders.lab.training.tables import COLUMNS, Tables
 
 RUNGS = 20
 _GAMES_SEEN = 3
@@ -22,28 +22,29 @@ def flow_models(
 ) -> dict[float, Arrays]:
     """A model for each of `rhos`.
 
-    A probe is a player on one difficulty, and its goal is to win that game. Its skills are read
-    from a few of its other games.
+    A probe is a player on one difficulty of `arcade`, and its goal is to win that game. Its
+    skills are read from a few of its other games.
     """
     rng = np.random.default_rng(seed)
     players = np.arange(len(tables.finals)).repeat(10 * RUNGS // 4)
-    seen = rng.integers(tables.finals.shape[1], size=(_GAMES_SEEN, len(players)))
+    arcade = np.arange(tables.finals.shape[1])[COLUMNS["arcade"]]
+    seen = rng.choice(arcade, (_GAMES_SEEN, len(players)))
     skills = read_skills(
-        functools.reduce(accumulate, tables.finals[players, seen, 1, 0] * 1.0)
+        functools.reduce(accumulate, tables.finals[players, seen, 0, 0] * 1.0)
     )  # (probes, skills)
-    column = rng.integers(tables.finals.shape[1], size=len(players))
-    won = tables.finals[players, column, 1, 1, METRICS.index("won")] == 1
+    column = rng.choice(arcade, len(players))
+    won = tables.finals[players, column, 0, 1, METRICS.index("won")] == 1
     odds = hardness(tables.difficulties, fitted_hardness)[tables.difficulty_index[players, column]]
     rung = odds.argsort().argsort() * RUNGS // len(odds)
     entries = np.full((len(players), RUNGS, skills.shape[1]), np.nan)
     entries[np.arange(len(players)), rung] = skills
     rated = [tables.ratings[players] == rating for rating in range(RATINGS)]
+    warm_ups = tables.warm_ups[players, rng.integers(tables.warm_ups.shape[1], size=len(players))]
+    terms = warm_up_terms(warm_ups.astype(np.float64))
     shared = fitted_hardness | {
         "rungs": np.array([odds[rung == each].mean() for each in range(RUNGS)]),
         "weights": weigh_skills(entries, won),
         "first_skills": np.array([skills[each if each.any() else ...].mean(0) for each in rated]),
+        "warm_up_skills": np.linalg.lstsq(terms, skills, rcond=1e-6)[0],
     }
-    return {
-        rho: shared | {"complexity": mine_complexity(entries, won, rho), "rho": np.array(rho)}
-        for rho in rhos
-    }
+    return {rho: shared | {"complexity": mine_complexity(entries, won, rho)} for rho in rhos}

@@ -1,81 +1,127 @@
-"""Tune the settings that the rivals keep in their model files."""
+"""Make each rival's model file: fit it to the shared tables, then tune its settings."""
 
 import functools
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from invaders.dda import Policy, gp, staircase
+from invaders.dda import Policy
 from invaders.dda.flow.director import FlowDirector
+from invaders.dda.gp import PopulationGp
+from invaders.dda.gp_log import LogGp
 from invaders.dda.models import Arrays
-from invaders.lab.search import Axis, Grid, Point, Round, Search, search_grid
+from invaders.dda.staircase import Staircase
+from invaders.dda.win_rate import WinRate
+from invaders.lab.nearest_players import NearestPlayers
+from invaders.lab.search import Grid, Point, Round, Search, climb_grid, fixed, middle, search_grid
+from invaders.lab.training import grids
+from invaders.lab.training.best_fixed import fit_liking
+from invaders.lab.training.flow import flow_models
+from invaders.lab.training.gp import fit_prior
+from invaders.lab.training.hardness import fit_hardness
+from invaders.lab.training.nearest_players import fit_nearest_players
 from invaders.lab.training.objectives import Objective, liked_per_visit, long_visit_like_rate
+from invaders.lab.training.rating import fit_items, fit_measures, fit_rater
+from invaders.lab.training.surfaces import Fitter
+from invaders.lab.training.tables import Tables
 
-Tuned = tuple[Arrays, dict[str, Search]]
-
-STAIRCASE = {
-    "start": Axis((0, 0.1, 0.3), bounds=[0]),
-    "start_per_skill": Axis((0, 0.1, 0.3), bounds=[0]),
-    "step_up": Axis((0.05, 0.15, 0.5)),
-    "step_down": Axis((0.05, 0.2, 0.5)),
-    "step_scale_if_liked": Axis((0, 0.5), bounds=[0]),
-}
-GP = {
-    "noise_variance": Axis((0.025, 0.05, 0.1, 0.2, 0.4)),
-    "ucb_weight": Axis((0, 0.25, 0.5, 1), bounds=[0]),
-    "ucb_growth": Axis([0]),  # it has no effect in a short visit
-}
-GP_GROWTH = {"ucb_growth": Axis((0, 0.3, 0.6, 1, 1.5), bounds=[0])}
-FLOW = {"rho": Axis((0.01, 0.1, 0.3, 0.5, 0.7, 0.9))}
+TUNING_PLAYERS, LONG_VISITS, SAMPLED_TASTES = 800, 30, 512
+FIT_STEPS, PRIOR_STEPS = 2500, 2500
 
 
-def tune_staircase(hardness: Arrays, players: int, seed: int, jobs: int) -> Tuned:
-    def model(point: Point) -> Arrays:
-        return hardness | {"settings": np.array(staircase.Settings(**point), np.float64)}
+@dataclass(frozen=True)
+class Candidate:
+    """A rival that is fitted, and lacks only its settings."""
 
-    search = _tune("staircase", staircase.Staircase, model, STAIRCASE, _rounds(players), seed, jobs)
-    return model(search.best), {"staircase": search}
+    policy: Callable[..., Policy]
+    fitted: Callable[[Point], Arrays]
+    seed: int
+    objective: Objective = liked_per_visit
 
+    def model(self, point: Point) -> Arrays:
+        """A grid lists the settings in the order of the model file."""
+        return self.fitted(point) | {"settings": np.array([*point.values()], np.float64)}
 
-def tune_gp(prior: Arrays, players: int, seed: int, jobs: int) -> Tuned:
-    """First for newcomers; then, with that fixed, for long visits."""
-
-    def model(point: Point) -> Arrays:
-        return prior | {"settings": np.array(gp.Settings(**point), np.float64)}
-
-    short = _tune("gp", gp.PopulationGp, model, GP, _rounds(players), seed, jobs)
-    grid = {name: Axis([value]) for name, value in short.best.items()} | GP_GROWTH
-    label, rounds = "gp, long visits", [Round(players // 25 + 1, 1)]
-    long = _tune(label, gp.PopulationGp, model, grid, rounds, seed, jobs, long_visit_like_rate)
-    return model(long.best), {"gp": short, label: long}
+    def score(self, point: Point, players: int) -> float:
+        build = functools.partial(self.policy, model=self.model(point))
+        return self.objective(build, players, self.seed)
 
 
-def tune_flow(models: dict[float, Arrays], players: int, seed: int, jobs: int) -> Tuned:
-    """`models` has one for each `rho` of `FLOW`."""
-    search = _tune(
-        "flow", FlowDirector, lambda point: models[point["rho"]], FLOW, _rounds(players), seed, jobs
-    )
-    return models[search.best["rho"]], {"flow": search}
+@dataclass
+class Rivals:
+    """A method for each model file. What they share is fitted once."""
 
+    tables: Tables
+    held_out: Tables
+    seed: int
+    jobs: int
+    scaled: Callable[[int, int], int]  # a size and its least -> that size at this effort
+    searches: dict[str, Search] = field(default_factory=dict)
 
-def _rounds(players: int) -> list[Round]:
-    return [Round(players // 4, keep=4), Round(players, keep=1)]
+    def __post_init__(self) -> None:
+        self.fitter = Fitter(self.seed, self.scaled(FIT_STEPS, 10))
+        self._players = self.scaled(TUNING_PLAYERS, 2)
 
+    @functools.cached_property
+    def _hardness(self) -> Arrays:
+        return fit_hardness(self.tables)
 
-def _tune(
-    label: str,
-    policy: Callable[..., Policy],
-    model: Callable[[Point], Arrays],
-    grid: Grid,
-    rounds: list[Round],
-    seed: int,
-    jobs: int,
-    objective: Objective = liked_per_visit,
-) -> Search:
-    def score(point: Point, players: int) -> float:
-        return objective(functools.partial(policy, model=model(point)), players, seed)
+    @functools.cached_property
+    def _rater(self) -> Arrays:
+        return fit_rater(self.tables, self.fitter)
 
-    search = search_grid(grid, score, rounds, f"Tuning {label}", jobs)
-    print(f"Tuned {label}. {search.summary}", file=sys.stderr)
-    return search
+    def best_fixed(self) -> Arrays:
+        return fit_liking(self.tables, self.fitter)
+
+    def staircase(self) -> Arrays:
+        return self._tuned("staircase", Staircase, self._hardness | self._rater, grids.STAIRCASE)
+
+    def win_rate(self) -> Arrays:
+        fitted = self._rater | fit_items(self.tables, self.fitter)
+        return self._tuned("win-rate", WinRate, fitted, grids.WIN_RATE)
+
+    def nearest_players(self) -> Arrays:
+        fitted = fit_nearest_players(self.tables, self.fitter, self.scaled(SAMPLED_TASTES, 16))
+        return self._tuned("nearest-players", NearestPlayers, fitted, grids.NEAREST_PLAYERS)
+
+    def flow(self) -> Arrays:
+        models = flow_models(self.tables, self._hardness, grids.FLOW["rho"].values, self.seed)
+        rival = Candidate(FlowDirector, lambda point: models[point["rho"]], self.seed)
+        return rival.model(self._climb("flow", rival, grids.FLOW, self._players))
+
+    def gp_log(self) -> Arrays:
+        """First every measure with a few goals; then all the rest, for the best measure."""
+        fitted = self._rater | fit_measures(self.tables, self.fitter)
+        rival, label = Candidate(LogGp, lambda _: fitted, self.seed), "gp-log, measures"
+        aims = fixed(middle(grids.GP_LOG)) | grids.GP_LOG_AIMS
+        rounds = [Round(self._players // 8 + 1, 3), Round(self._players // 2, 1)]
+        aim = self._keep(label, search_grid(aims, rival.score, rounds, label, self.jobs))
+        grid = grids.GP_LOG | fixed({"measure": aim["measure"]})
+        return rival.model(self._climb("gp-log", rival, grid, self._players, aim))
+
+    def gp(self) -> Arrays:
+        """First for newcomers; then, with that fixed, for long visits."""
+        steps = self.scaled(PRIOR_STEPS, 10)
+        prior, losses = fit_prior(self.tables, self.held_out, self._rater, self.seed, steps)
+        self.fitter.losses += losses
+        short = Candidate(PopulationGp, lambda _: prior, self.seed)
+        grid = fixed(self._climb("gp", short, grids.GP, self._players)) | grids.GP_GROWTH
+        long = Candidate(PopulationGp, lambda _: prior, self.seed, long_visit_like_rate)
+        return long.model(self._climb("gp, long visits", long, grid, self.scaled(LONG_VISITS, 1)))
+
+    def _tuned(self, name: str, policy: Callable[..., Policy], fit: Arrays, grid: Grid) -> Arrays:
+        rival = Candidate(policy, lambda _: fit, self.seed)
+        return rival.model(self._climb(name, rival, grid, self._players))
+
+    def _climb(
+        self, label: str, rival: Candidate, grid: Grid, players: int, start: Point | None = None
+    ) -> Point:
+        search = climb_grid(grid, rival.score, players, f"Tuning {label}", self.jobs, start)
+        return self._keep(label, search)
+
+    def _keep(self, label: str, search: Search) -> Point:
+        print(f"Tuned {label}. {search.summary}", file=sys.stderr)
+        self.searches[label] = search
+        return search.best

@@ -11,21 +11,26 @@ from invaders.dda.dqn.policy import BANDIT
 from invaders.dda.models import model_path, read_model, shipped, write_model
 from invaders.game.errors import unknown
 from invaders.lab.search import Search
-from invaders.lab.training import rivals
 from invaders.lab.training.bandit import train_network
-from invaders.lab.training.best_fixed import fit_liking
 from invaders.lab.training.dqn import train_dqn
-from invaders.lab.training.flow import flow_models
-from invaders.lab.training.gp import fit_prior
-from invaders.lab.training.hardness import fit_hardness
 from invaders.lab.training.optimiser import LossRecord
+from invaders.lab.training.rivals import Rivals
 from invaders.lab.training.tables import simulate_tables
 from invaders.personas import Cohort
 from invaders.personas.simulation import count_jobs
 
-MODELS = ("bandit", "dqn", "best-fixed", "gp", "staircase", "flow")
-PLAYERS, HELD_OUT_PLAYERS, TUNING_PLAYERS = 4096, 240, 1200
-BANDIT_STEPS, DQN_STEPS, PRIOR_STEPS = 8000, 8000, 3000
+RIVALS = {
+    "best-fixed": Rivals.best_fixed,
+    "staircase": Rivals.staircase,
+    "win-rate": Rivals.win_rate,
+    "flow": Rivals.flow,
+    "gp-log": Rivals.gp_log,
+    "gp": Rivals.gp,
+    "nearest-players": Rivals.nearest_players,
+}
+MODELS = ("bandit", "dqn", *RIVALS)
+PLAYERS, HELD_OUT_PLAYERS = 4096, 240
+BANDIT_STEPS, DQN_STEPS = 8000, 8000
 
 
 @dataclass
@@ -55,12 +60,11 @@ def train(out: Path, only: Sequence[str], effort: float, seed: int, jobs: int) -
 
     tables = simulate_tables(scaled(PLAYERS, 24), Cohort.TRAINING, seed, jobs)
     held_out = simulate_tables(scaled(HELD_OUT_PLAYERS, 4), Cohort.TUNING, seed, jobs)
-    tuning, hardness = (scaled(TUNING_PLAYERS, 4), seed, jobs), fit_hardness(tables)
+    rivals = Rivals(tables, held_out, seed, jobs, scaled)
     log = TrainingLog()
     for name in sorted(set(names), key=MODELS.index):
         torch.set_num_threads(1)  # so that the weights do not depend on the cores
         losses: list[LossRecord] = []
-        searches: dict[str, Search] = {}
         if name == "bandit":
             model, losses = train_network(tables, held_out, seed, scaled(BANDIT_STEPS, 10))
         elif name == "dqn":
@@ -69,18 +73,11 @@ def train(out: Path, only: Sequence[str], effort: float, seed: int, jobs: int) -
                 read_model(model_path("bandit", out)) if "bandit" in names else shipped("bandit")
             )
             model |= {BANDIT + key: array for key, array in bandit.items()}
-        elif name == "best-fixed":
-            model = fit_liking(tables)
-        elif name == "gp":
-            prior, losses = fit_prior(tables, held_out, seed, scaled(PRIOR_STEPS, 10))
-            model, searches = rivals.tune_gp(prior, *tuning)
-        elif name == "staircase":
-            model, searches = rivals.tune_staircase(hardness, *tuning)
         else:
-            models = flow_models(tables, hardness, rivals.FLOW["rho"].values, seed)
-            model, searches = rivals.tune_flow(models, *tuning)
+            model = RIVALS[name](rivals)
         write_model(model_path(name, out), model)
         log.files.append(model_path(name, out))
         log.losses += losses
-        log.searches |= searches
+    log.losses += rivals.fitter.losses
+    log.searches = rivals.searches
     return log

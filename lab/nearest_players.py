@@ -1,0 +1,111 @@
+"""`nearest-players`: the training players most like this one, and Bayes' rule over sampled tastes.
+
+Its model holds how much each of a sample of tastes likes each difficulty, when played by each group
+of training players, as a table of low rank. It weighs answers by the simulated visitors' own rules
+for picking a face, which no director for people could know, so it is for experiments only.
+"""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import astuple
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr, softmax
+
+from invaders.dda import Visit
+from invaders.dda.models import Arrays, shipped
+from invaders.dda.perceptron import surface
+from invaders.dda.policy import Stateless, one_hot
+from invaders.dda.rating import Rater
+from invaders.dda.spaces import Space
+from invaders.dda.variety import Variety
+from invaders.game import Metrics
+from invaders.game.arrays import Floats
+from invaders.game.moods import MOODS, REWARDS
+from invaders.personas import Cohort, population
+from invaders.personas.enjoyment import Enjoyment, danger
+from invaders.personas.persona import Taste
+from invaders.personas.reactions import (
+    DANGER_NOISE,
+    FACES,
+    UNDECIDED,
+    USUAL_DANGER,
+    appeal,
+    like_chance,
+)
+
+GAMES_READ = 400
+_FACE_CHANCES = np.array([[(m in own) / len(own) for m in MOODS] for own in FACES.values()])
+_FACE_SIGNS = np.sign([REWARDS[mood] for mood in MOODS])
+
+
+class Settings(NamedTuple):
+    """In the order of the model file's `settings`."""
+
+    sharpness: float  # the power to which the logs' likelihood is raised
+    careless: float  # the share of answers that is taken to be random
+    repeat_cost: float  # taken off the like rate of a wholly stale game
+
+
+class Tastes:
+    """Many tastes, judged at once."""
+
+    def __init__(self, tastes: Sequence[Taste]) -> None:
+        self._graded = np.array([isinstance(taste, Enjoyment) for taste in tastes])
+        self._sharp = [taste for taste in tastes if not isinstance(taste, Enjoyment)]
+        rows = [astuple(taste) for taste in tastes if isinstance(taste, Enjoyment)]
+        self._together = Enjoyment(*np.array(rows).T)  # each field is an array
+
+    def face_chances(self, metrics: Metrics) -> Floats:
+        """(tastes, MOODS): of each careful answer to this game."""
+        appeals, wanted = np.full((2, len(self._graded)), USUAL_DANGER)
+        appeals[self._graded] = appeal(self._together, metrics)
+        appeals[~self._graded] = [appeal(taste, metrics) for taste in self._sharp]
+        wanted[self._graded] = self._together.wanted_danger
+        pleased, displeased = like_chance(appeals - UNDECIDED), like_chance(-appeals - UNDECIDED)
+        feelings = {1: pleased, 0: 1 - pleased - displeased, -1: displeased}
+        too_much = ndtr((danger(metrics) - wanted) / DANGER_NOISE)
+        cases = [feelings[sign] * (too_much if over else 1 - too_much) for sign, over in FACES]
+        chances: Floats = np.transpose(cases) @ _FACE_CHANCES
+        return chances
+
+
+class NearestPlayers(Stateless):
+    def __init__(self, space: Space, seed: int, model: Arrays | None = None) -> None:
+        self.pretrained = model = shipped("nearest-players") if model is None else model
+        self.settings = Settings(*model["settings"].tolist())
+        self._loadings = model["loadings"].astype(np.float32)  # (groups, tastes, rank)
+        self._factors = surface(space, model, "factors")  # (space, rank)
+        sampled = population(self._loadings.shape[1], Cohort.TRAINING, int(model["taste_seed"]))
+        self._tastes = Tastes([player.persona.taste for player in sampled])
+        self._rater, self._variety = Rater(model), Variety(space)
+        self._evidence = functools.lru_cache(GAMES_READ)(self._log_likelihood)
+
+    def probabilities(self, visit: Visit) -> Floats:
+        values = self.like_rates(visit) - self.settings.repeat_cost * self._variety.staleness(visit)
+        return one_hot(int(values.argmax()), len(values))
+
+    def like_rates(self, visit: Visit) -> Floats:
+        """(space,): expected under the belief about the player's group and taste."""
+        evidence = np.zeros(self._loadings.shape[1])
+        for game in visit.games[-GAMES_READ:]:
+            if game.reward is not None and not game.abandoned:
+                evidence += self._evidence(game.metrics.values(), game.mood, game.reward)
+        belief = np.outer(self._groups(visit), softmax(evidence)) * self.pretrained["taste_prior"]
+        loadings = np.tensordot((belief / belief.sum()).astype(np.float32), self._loadings)
+        rates: Floats = self._factors @ loadings
+        return rates
+
+    def _groups(self, visit: Visit) -> Floats:
+        """Each group's weight: that of its players, by how well their traits explain the logs."""
+        traits, (mean, variance) = self.pretrained["traits"], self._rater.rate(visit)
+        log_likelihood = traits @ (mean / variance) - traits**2 @ (1 / variance - 1) / 2
+        weights = softmax(self.settings.sharpness * log_likelihood)
+        return np.bincount(self.pretrained["groups"], weights, len(self._loadings)).astype(float)
+
+    def _log_likelihood(self, final: tuple[int, ...], mood: str | None, reward: float) -> Floats:
+        """(tastes,): of one answer. Without a face, any face of the reward's sign explains it."""
+        faces = np.array(MOODS) == mood if mood else np.sign(reward) == _FACE_SIGNS
+        careful, careless = self._tastes.face_chances(Metrics(*final)), self.settings.careless
+        return np.asarray(np.log((1 - careless) * careful @ faces + careless * faces.mean()))
