@@ -168,7 +168,7 @@ def test_power_asks_for_more_visits_for_a_smaller_effect(cli):
     def needed(interval):
         Path("s.toml").write_text(
             'name = "s"\n[[arms]]\nname = "a"\ndirector = "fixed"\nspace = "full"\n'
-            '[[arms]]\nname = "b"\ndirector = "fixed"\nspace = "full"\n'
+            '[[arms]]\nname = "b"\ndirector = "fixed"\n'
             f"difficulty = {{enemy_shoot_interval = {interval}}}"
         )
         return experiment(cli, "power", "s.toml", "--visits", 700)["visits_needed"]
