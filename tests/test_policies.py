@@ -11,6 +11,8 @@ from invaders.dda.bandit import belief
 from invaders.dda.bandit import policy as bandit
 from invaders.dda.bandit.network import JOINT, TASTES, OutcomeNetwork
 from invaders.dda.baselines import Easiest
+from invaders.dda.dqn.network import MEMORY
+from invaders.dda.dqn.policy import Dqn
 from invaders.dda.features import Inputs, final_metrics, log_features
 from invaders.dda.flow.director import FlowDirector
 from invaders.dda.flow.skills import NAMES
@@ -195,6 +197,16 @@ def test_the_classic_dqn_values_a_game_by_the_one_before():
         policy.learn(Visit((game(4, won=won), game(4, 2.0 * won - 1))))
     values = [policy.q_values(Visit((game(4, won=won),)))[0] for won in (0, 1)]
     assert values == pytest.approx([-1, 1], abs=0.2)
+
+
+def test_the_dqn_forgets_all_but_the_latest_games():
+    policy, won, lost = Dqn(SPACE, 0), game(4, won=1, lives_left=4), game(4, lives_lost=4)
+
+    def win_chance(*games):
+        return policy.expectation(Visit(games), 0).win
+
+    latest = [lost] * MEMORY
+    assert win_chance(won, *latest) == win_chance(*latest) != win_chance(*latest, won)
 
 
 def two_tastes(first=0.5):

@@ -32,10 +32,11 @@ from invaders.lab.checker import check_director
 from invaders.lab.nearest_players import NearestPlayers, Tastes
 from invaders.lab.search import Axis, climb_grid
 from invaders.lab.training import rating
-from invaders.lab.training.best_fixed import fit_liking
+from invaders.lab.training.best_fixed import _per_visit, fit_liking
 from invaders.lab.training.flow import flow_models
 from invaders.lab.training.hardness import fit_hardness
 from invaders.lab.training.nearest_players import fit_nearest_players
+from invaders.lab.training.objectives import SHORT_VISIT
 from invaders.lab.training.surfaces import Fitter, by_difficulty
 from invaders.lab.visits import build_director, check_name, meet
 from invaders.personas import PERSONAS, Cohort, Player, population
@@ -183,6 +184,22 @@ def test_nearest_players_expects_the_faces_that_visitors_pick():
         assert chances == pytest.approx([faces.count(m) / 1500 for m in MOODS], abs=0.04)
 
 
+def test_nearest_players_weighs_each_taste_by_how_common_it_is_in_the_players_group():
+    """One taste likes every game and one none. The first is rare among the weak players."""
+    model = rater(50) | line("factors", AXES, 0, [0], [1])
+    model |= {
+        "traits": np.array([[-1.0], [1.0]]),
+        "groups": np.array([0, 1]),
+        "loadings": np.array([[[1], [0]]] * 2),
+        "taste_prior": np.array([[0.2, 0.8], [0.9, 0.1]]),
+        "taste_seed": np.array(0),
+        "settings": np.array([1, 0.1, 0]),
+    }
+    policy = NearestPlayers(SPACE, 0, model)
+    rates = [policy.like_rates(Visit(warm_up=warm_up(rated)))[0] for rated in (-1, 0, 1)]
+    assert rates == pytest.approx([0.2, 0.55, 0.9])
+
+
 def split_tables():
     """Half of each panel score 1000 and win only with five lives; the rest always win."""
     strong = (np.arange(48) // 12 % 2)[:, None]
@@ -246,6 +263,14 @@ def test_best_fixed_is_the_difficulty_that_is_liked_and_not_the_easiest():
     tables = made_up_tables(24, won=GRID_LIVES > 3, time_elapsed=300_000 * (GRID_LIVES - 3.8))
     model = fit_liking(tables, Fitter(0, 100))
     assert GRID[BestFixed(GRID, 0, model).chances.argmax()].players_lives == 4
+
+
+def test_best_fixed_counts_each_game_by_the_chance_that_it_is_reached():
+    # Three difficulties, of whose two replicates none, one and both are won and so liked.
+    logs = [[[Metrics(won=won).values() for won in own]] * 2 for own in ((0, 0), (0, 1), (1, 1))]
+    liked = _per_visit(lambda m: m.won == 1, MetricArrays(np.array(logs)))
+    games = np.arange(SHORT_VISIT)
+    assert liked == pytest.approx([0, 0.5 * sum(0.6**games), sum(0.75**games)], abs=1e-6)
 
 
 def test_coordinate_ascent_walks_to_the_peak_and_scores_no_point_twice():

@@ -184,6 +184,22 @@ def test_ips_and_snips_differ_by_the_mean_weight():
     assert (estimate.ips, estimate.snips) == pytest.approx((3 / 2, 3 / 5))
 
 
+def test_the_off_policy_interval_is_the_jackknife_over_visits():
+    rng = np.random.default_rng(0)
+    visit, rewards = (
+        np.arange(4).repeat(20),
+        rng.uniform(-1, 1, 80) / 4 + np.repeat([0.7, -0.7], 40),
+    )
+    weights = np.array([4, 2, 1, 1])[visit] / 2
+    estimate = estimate_value(rewards, [0.5] * 80, weights / 2, visit)
+    left_out = [np.average(rewards, weights=weights * (visit != each)) for each in range(4)]
+    standard_error = np.linalg.norm(np.subtract(left_out, estimate.snips))
+    effective_visits = 8**2 / (16 + 4 + 1 + 1)
+    assert estimate.interval == pytest.approx(
+        stats.t.interval(0.95, effective_visits - 1, estimate.snips, standard_error)
+    )
+
+
 def test_the_sample_size_is_that_of_the_textbook_formula():
     a = np.linspace(-1, 1, 400)
     outcomes = arms_of(a=a, b=a + 0.1)

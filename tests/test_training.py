@@ -20,7 +20,13 @@ from invaders.lab.experiments import tune
 from invaders.lab.experiments.best_fixed import best_fixed
 from invaders.lab.search import Axis, Round, search_grid
 from invaders.lab.training import grids, rivals
-from invaders.lab.training.bandit import INPUTS, fit_classifier, fit_outcomes
+from invaders.lab.training.bandit import (
+    INPUTS,
+    TARGETS,
+    _sample_visits,
+    fit_classifier,
+    fit_outcomes,
+)
 from invaders.lab.training.flow import flow_models
 from invaders.lab.training.gp import fit_prior
 from invaders.lab.training.hardness import fit_hardness
@@ -96,6 +102,14 @@ def test_the_network_learns_who_wins_where(monkeypatch):
     chances = network(player[:, None], network.difficulty_encoder(points))[..., won].sigmoid()
     assert np.array_equal(chances > 0.5, wins)
     assert log[-1].training_loss < log[-1].held_out_loss
+
+
+def test_the_network_is_never_shown_the_replicate_that_it_must_predict():
+    tables = made_up_tables(2)
+    tables.finals[..., 1, METRICS.index("won")] = 1
+    _, features, _, _ = _sample_visits(tables, np.random.default_rng(0))
+    won = features[:, 1:, INPUTS.log.index("won")] > 0  # the first may be a warm-up
+    assert (won[:, :-TARGETS, None] != won[:, None, -TARGETS:]).all()
 
 
 def test_the_gp_prior_learns_the_like_rate_of_each_self_rating(monkeypatch):
