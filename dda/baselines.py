@@ -8,6 +8,7 @@ from invaders.dda.perceptron import surface
 from invaders.dda.policy import Stateless, one_hot
 from invaders.dda.spaces import Space
 from invaders.dda.visit import Visit
+from invaders.game import Difficulty
 from invaders.game.arrays import Floats
 
 
@@ -39,8 +40,14 @@ class Easiest(_Constant):
 
 
 class BestFixed(_Constant):
-    """Serves the one difficulty that the training population likes best."""
+    """Serves the one difficulty that the training population likes best.
+
+    The model's `favourite` won a search by play on `arcade`. In a space without it, a fit decides.
+    """
 
     def __init__(self, space: Space, seed: int, model: Arrays | None = None) -> None:
         self.pretrained = shipped("best-fixed") if model is None else model
-        self.chances = one_hot(int(surface(space, self.pretrained, "liking").argmax()), len(space))
+        liking = surface(space, self.pretrained, "liking")[:, 0]
+        favourite = Difficulty(*self.pretrained["favourite"].tolist())
+        best = space.index(favourite) if favourite in space else int(liking.argmax())
+        self.chances = one_hot(best, len(space))

@@ -190,7 +190,7 @@ def test_train_repeats_from_its_seed_and_makes_usable_models(cli, monkeypatch):
     for stage in ("bandit tastes", "bandit outcomes", "gp prior"):
         first, *_, last = (record for record in log["losses"] if record["stage"] == stage)
         assert first["held_out_loss"] > last["held_out_loss"] != last["training_loss"]
-    assert set(log["searches"]) >= {*RIVALS, "gp, long visits"} - {"best-fixed"}
+    assert set(log["searches"]) >= {*RIVALS, "gp, long visits"}
     for search in log["searches"].values():
         final = [row for row in search["scores"] if row["budget"] == search["scores"][-1]["budget"]]
         top = max(row["score"] for row in final)

@@ -261,7 +261,8 @@ def test_flow_learns_what_a_warm_up_says_of_skill():
 
 def test_best_fixed_is_the_difficulty_that_is_liked_and_not_the_easiest():
     tables = made_up_tables(24, won=GRID_LIVES > 3, time_elapsed=300_000 * (GRID_LIVES - 3.8))
-    model = fit_liking(tables, Fitter(0, 100))
+    model = fit_liking(tables, Fitter(0, 100)) | {"favourite": np.array(ARCADE[9].values())}
+    assert BestFixed(ARCADE[:20], 0, model).chances.argmax() == 9
     assert GRID[BestFixed(GRID, 0, model).chances.argmax()].players_lives == 4
 
 

@@ -48,7 +48,7 @@ TUNABLE = {
         classic.Settings,
         {
             "learning_rate": Axis((0.0001, 0.001, 0.01, 0.1)),
-            "epsilon_decay": Axis((0.2, 1, 3)),
+            "epsilon_decay": Axis((0.2, 1, 3, 9)),
         },
         (Round(6, 3), Round(18, 1)),
     ),

@@ -38,11 +38,13 @@ def flow_models(
     rung = odds.argsort().argsort() * RUNGS // len(odds)
     entries = np.full((len(players), RUNGS, skills.shape[1]), np.nan)
     entries[np.arange(len(players)), rung] = skills
+    beaten = np.unique(rung[won])  # in small tables, nobody may have won on the top rungs
+    entries = entries[:, beaten]
     rated = [tables.ratings[players] == rating for rating in range(RATINGS)]
     warm_ups = tables.warm_ups[players, rng.integers(tables.warm_ups.shape[1], size=len(players))]
     terms = warm_up_terms(warm_ups.astype(np.float64))
     shared = fitted_hardness | {
-        "rungs": np.array([odds[rung == each].mean() for each in range(RUNGS)]),
+        "rungs": np.array([odds[rung == each].mean() for each in beaten]),
         "weights": weigh_skills(entries, won),
         "first_skills": np.array([skills[each if each.any() else ...].mean(0) for each in rated]),
         "warm_up_skills": np.linalg.lstsq(terms, skills, rcond=1e-6)[0],

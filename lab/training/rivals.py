@@ -7,15 +7,27 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from invaders.dda import Policy
+from invaders.dda import SPACES, Policy
+from invaders.dda.baselines import BestFixed
 from invaders.dda.flow.director import FlowDirector
 from invaders.dda.gp import PopulationGp
 from invaders.dda.gp_log import LogGp
 from invaders.dda.models import Arrays
+from invaders.dda.perceptron import surface
 from invaders.dda.staircase import Staircase
 from invaders.dda.win_rate import WinRate
 from invaders.lab.nearest_players import NearestPlayers
-from invaders.lab.search import Grid, Point, Round, Search, climb_grid, fixed, middle, search_grid
+from invaders.lab.search import (
+    Axis,
+    Grid,
+    Point,
+    Round,
+    Search,
+    climb_grid,
+    fixed,
+    middle,
+    search_grid,
+)
 from invaders.lab.training import grids
 from invaders.lab.training.best_fixed import fit_liking
 from invaders.lab.training.flow import flow_models
@@ -27,7 +39,7 @@ from invaders.lab.training.rating import fit_items, fit_measures, fit_rater
 from invaders.lab.training.surfaces import Fitter
 from invaders.lab.training.tables import Tables
 
-TUNING_PLAYERS, LONG_VISITS, SAMPLED_TASTES = 800, 30, 512
+TUNING_PLAYERS, LONG_VISITS, SAMPLED_TASTES, SHORTLIST = 800, 30, 512, 80
 FIT_STEPS, PRIOR_STEPS = 2500, 2500
 
 
@@ -73,7 +85,19 @@ class Rivals:
         return fit_rater(self.tables, self.fitter)
 
     def best_fixed(self) -> Arrays:
-        return fit_liking(self.tables, self.fitter)
+        """The top of a fit is partly luck, so its best candidates are played to find the best."""
+        fitted, arcade = fit_liking(self.tables, self.fitter), SPACES["arcade"]
+        ranked = np.argsort(-surface(arcade, fitted, "liking")[:, 0], kind="stable")
+        places = ranked[: self.scaled(SHORTLIST, 2)].tolist()
+
+        def model(point: Point) -> Arrays:
+            return fitted | {"favourite": np.array(arcade[int(point["place"])].values())}
+
+        rival, players = Candidate(BestFixed, model, self.seed), self._players
+        rounds = [Round(players // 8 + 1, 20), Round(players // 2, 6), Round(players, 1)]
+        grid = {"place": Axis(places, bounds=places)}
+        search = search_grid(grid, rival.score, rounds, "Tuning best-fixed", self.jobs)
+        return model(self._keep("best-fixed", search))
 
     def staircase(self) -> Arrays:
         return self._tuned("staircase", Staircase, self._hardness | self._rater, grids.STAIRCASE)
