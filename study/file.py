@@ -79,8 +79,11 @@ class Arm(_Table):
     @model_validator(mode="before")
     @classmethod
     def _default_space(cls, given: Any) -> Any:
-        unset = isinstance(given, dict) and "difficulty" not in given
-        return {"space": DEFAULT_SPACE} | given if unset else given
+        """`fixed` serves its space's first game, which on `full` is the default difficulty."""
+        if not isinstance(given, dict) or "difficulty" in given:
+            return given
+        fixed = _lower(given.get("director")) == "fixed"
+        return {"space": "full" if fixed else DEFAULT_SPACE} | given
 
     @model_validator(mode="after")
     def _has_one_space(self) -> Self:

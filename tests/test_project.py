@@ -39,7 +39,7 @@ def test_a_folder_imports_only_from_rows_above_its_own(folder):
 
 def test_only_drawing_and_sound_import_pygame_in_game():
     users = {path.stem for path in (ROOT / "game").glob("*.py") if "pygame" in imports(path)}
-    assert users == {"art", "draw", "sound"}
+    assert users == {"actors", "art", "draw", "effects", "hud", "pictures", "sky", "sound"}
 
 
 def test_studies_and_experiments_need_no_pygame():

@@ -11,6 +11,7 @@ from soak import stay_flat
 from support import Booth, games, on_disk, sql, visits
 
 from invaders.dda import Visit
+from invaders.game import Difficulty
 from invaders.game.moods import MOODS
 from invaders.study.allocation import arm_of
 from invaders.study.file import read_study
@@ -51,6 +52,11 @@ def test_the_examples_are_valid(cli, example):
 def test_only_a_name_is_needed(cli):
     (arm,) = json.loads(cli("check", write('name = "x"'), "--json"))["arms"]
     assert (arm["director"], arm["space"], arm["frozen"]) == ("dqn", "arcade", False)
+
+
+def test_a_fixed_arm_serves_the_thesis_game_unless_told_otherwise():
+    (arm,) = read_study(Path(write('name = "x"\n[[arms]]\nname = "a"\ndirector = "Fixed"'))).arms
+    assert arm.build(0).choose(Visit()).difficulty == Difficulty()
 
 
 @pytest.mark.parametrize(
