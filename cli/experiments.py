@@ -62,7 +62,7 @@ def _personas(names: list[str] | None, taste: str | None) -> list["Persona"]:
     return [find_persona(name, taste) for name in o.listed(names) or PERSONAS]
 
 
-def _entrants(own: list[str] | None, rivals: list[str] | None, *default: str) -> list[str]:
+def _directors(own: list[str] | None, rivals: list[str] | None, *default: str) -> list[str]:
     from invaders.lab.visits import RIVALS, check_name
 
     names = [*o.listed(own), *(o.listed(rivals) if rivals is not None else default or RIVALS)]
@@ -141,9 +141,9 @@ def adapt(
     if unseen + keys + bool(persona or taste) > 1:
         raise typer.BadParameter("--unseen and --keys each bring their own players; give no other")
     players = {each.name: Player(each) for each in _personas(persona, taste)}
-    entrants, spaces = _entrants(directors, rivals), _spaces(space, "grid3", "grid9", "grid81")
+    names, spaces = _directors(directors, rivals), _spaces(space, "grid3", "grid9", "grid81")
     players = unseen_players(20, seed) if unseen else key_players(16, seed) if keys else players
-    show(run(entrants, players, spaces, games, runs, truth_games, seed, jobs), as_json, out)
+    show(run(names, players, spaces, games, runs, truth_games, seed, jobs), as_json, out)
 
 
 @app.command()
@@ -181,10 +181,10 @@ def newcomers(
     from invaders.personas import Cohort, population, tastes
     from invaders.personas.own import recast
 
-    entrants, spaces = _entrants(directors, rivals), _spaces(space, "arcade")
+    names, spaces = _directors(directors, rivals), _spaces(space, "arcade")
     families = [*o.listed(family), *(tastes.UNSEEN if unseen else ())]
     met = recast(population(players, Cohort.EVALUATION, seed, families), persona, taste, skip)
-    show(run(entrants, met, spaces, games, seed, jobs, bounds), as_json, out)
+    show(run(names, met, spaces, games, seed, jobs, bounds), as_json, out)
 
 
 @app.command()
@@ -203,7 +203,7 @@ def sanity(
     """
     from invaders.lab.experiments.sanity import sanity as run
 
-    show(run(_entrants(directors, rivals, "dqn"), visits, seed, jobs), as_json, out)
+    show(run(_directors(directors, rivals, "dqn"), visits, seed, jobs), as_json, out)
 
 
 @app.command()
@@ -244,8 +244,8 @@ def site(
     from invaders.dda.spaces import named_space
     from invaders.lab.experiments.site import site as run
 
-    entrants = _entrants(directors, rivals, "dqn")
-    show(run(entrants, named_space(space), visits, players, seed, jobs), as_json, out)
+    names = _directors(directors, rivals, "dqn")
+    show(run(names, named_space(space), visits, players, seed, jobs), as_json, out)
 
 
 @app.command()

@@ -75,10 +75,8 @@ class MetricArrays:
 
     def __init__(self, rows: NDArray[Any]) -> None:
         """`rows` is (..., metric), and each attribute is (...)."""
-        self._columns: NDArray[Any] = np.moveaxis(rows, -1, 0)
+        vars(self).update(zip(METRICS, np.moveaxis(rows, -1, 0), strict=True))
 
     def __getattr__(self, name: str) -> NDArray[Any]:
-        if name not in METRICS:
-            raise AttributeError(f"there is no metric {name!r}")
-        column: NDArray[Any] = self._columns[METRICS.index(name)]
-        return column
+        """Only an unknown name comes here. The signature tells type checkers about the rest."""
+        raise AttributeError(f"there is no metric {name!r}")

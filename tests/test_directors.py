@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from invaders.dda import DIRECTORS, SPACES, DirectorError, Played, Visit, make_director
+from invaders.dda import DIRECTORS, SPACES, DirectorError, Played, Visit, make_director, spaces
 from invaders.dda.models import model_path, shipped, write_model
 from invaders.dda.spaces import RANGES
 from invaders.game import Difficulty
@@ -157,3 +157,12 @@ def test_a_model_file_is_used_named_and_checked(tmp_path):
     own.write_text("junk")
     with pytest.raises(ValueError, match="not a model"):
         make_director("dqn", GRID, model=own)
+
+
+def test_a_new_range_varies_its_own_parameter_and_no_other(monkeypatch):
+    monkeypatch.setitem(RANGES, "divers", (3, 9))
+    bounds = np.array(list(RANGES.values())).T
+    monkeypatch.setattr(spaces, "_LOW", bounds[0])
+    monkeypatch.setattr(spaces, "_HIGH", bounds[1])
+    top = spaces.from_unit(np.ones(len(RANGES)))
+    assert (top.divers, top.rounds_to_win) == (9, 2)

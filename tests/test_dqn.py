@@ -49,7 +49,9 @@ def test_q_learning_finds_the_values_of_a_world_with_two_games(monkeypatch):
         actions = torch.randint(2, (4, MEMORY))
         blank = torch.zeros(4, arrival_size(INPUTS)), torch.zeros(4, MEMORY, game_size(INPUTS))
         tabled = (each.expand(4, MEMORY, 2) for each in (like, win, 1 - like))
-        return Rollout(points, *blank, actions, stay[actions], *tabled)
+        return Rollout(
+            points, *blank, torch.zeros(4, 1 + MEMORY, 2), actions, stay[actions], *tabled
+        )
 
     monkeypatch.setattr(training, "roll_out", world)
     settings = training.Settings(gamma=0.9, tau=0.3, td_weight=0.5, shrinkage=0, focus=1)
@@ -65,8 +67,8 @@ def test_q_learning_finds_the_values_of_a_world_with_two_games(monkeypatch):
 
 
 class PrefersLives(QNetwork):
-    def forward(self, states, difficulties, repeats):
-        lives = torch.tensor(LIVES, dtype=torch.float32).expand_as(repeats)
+    def forward(self, states, difficulties, staleness):
+        lives = torch.tensor(LIVES, dtype=torch.float32).expand_as(staleness)
         return Heads(0 * lives, 0 * lives, 0 * lives, lives)
 
 
@@ -89,19 +91,9 @@ def test_a_roll_out_records_what_its_visitors_did(monkeypatch, epsilon, greedy):
     # Played again, a won game is stale enough to be a toss-up.
     again = batch.likes[:, 1].gather(1, batch.actions[:, :1])[:, 0]
     assert again.tolist() == pytest.approx(won[:, 0] / 2, abs=0.01)
+    assert batch.staleness[0, :2].sum(-1).tolist() == [0, (81 + 1) / 2]
     faces = batch.games[..., -len(MOODS) :].sum(-1)
     assert faces.mean() == pytest.approx(1 - rollouts.NO_FACES, abs=0.08)
-
-
-def test_a_repeat_is_marked_from_the_next_game_on():
-    network = QNetwork(INPUTS).requires_grad_(False)
-    actions = torch.tensor([[1] * (MEMORY - 1) + [0]])
-    blank = torch.zeros(1, arrival_size(INPUTS)), torch.zeros(1, MEMORY, game_size(INPUTS))
-    batch = Rollout(torch.zeros(2, len(INPUTS.difficulty)), *blank, actions, None, None, None, None)
-    plain = batch.values(network).like_logit
-    network.repeat_logit += 1
-    marks = (batch.values(network).like_logit - plain)[0].round().T.tolist()
-    assert marks == [[0] * MEMORY + [1], [0] + [1] * MEMORY]
 
 
 def test_everything_in_a_visit_reaches_the_network():

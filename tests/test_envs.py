@@ -25,6 +25,7 @@ PLAY, DIRECT = "Invaders/Play-v0", "Invaders/Direct-v0"
         (PLAY, {"obs_type": "extended", "difficulty": {"divers": 60, "time_limit": 600}}),
         (PLAY, {"obs_type": "pixels", "ticks_per_step": 4, "render_mode": "rgb_array"}),
         (DIRECT, {}),
+        (DIRECT, {"space": "arcade", "extended": True, "leave": None}),
         (DIRECT, {"continuous": True, "persona": "safe", "leave": 0.3}),
     ],
 )
@@ -130,3 +131,12 @@ def test_looking_changes_nothing():
     unseen = Game(env.unwrapped.difficulty, env.unwrapped.game.seed)
     unseen.run(np.full(20 * len(steps), 6, np.uint8))
     assert unseen.metrics == steps[-1][4]["metrics"] and (steps[0][0] != steps[-1][0]).any()
+
+
+def test_direct_keeps_its_shape_and_offers_the_warm_up_faces_and_leaving():
+    assert gymnasium.make(DIRECT).reset(seed=0)[0].shape == (37,)
+    env = gymnasium.make(DIRECT, space="grid3", persona="safe", extended=True, leave=None)
+    visits = [episode(env, 0, seed) for seed in range(60)]
+    assert env.unwrapped.visit.warm_up.out_of_time
+    assert all(step[0][-9:].sum() == 1 for steps in visits for step in steps)
+    assert np.mean([len(steps) for steps in visits]) == pytest.approx(1 / 0.55, abs=0.45)

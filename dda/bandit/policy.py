@@ -99,12 +99,11 @@ class Bandit:
     ) -> tuple[Tensor, Tensor]:
         """The expected like rate and the UCB bonus: each (difficulties,), `among` the space's."""
         s, (player, posterior) = self.settings, inferred
-        value = belief.like_rates(
-            posterior, self.network(player, self._embeddings[among]).sigmoid_()
-        )
         seen = Observations.of(visit, s.residual_points)
         points = self._points_of(seen.difficulties)
-        expected = belief.like_rates(posterior, self._predict(player, points))  # (observed,)
+        embeddings = torch.cat([self.network.difficulty_encoder(points), self._embeddings[among]])
+        rates = belief.like_rates(posterior, self.network(player, embeddings).sigmoid_())
+        expected, value = rates.tensor_split([len(points)])  # (observed,), (difficulties,)
         smoothed = (seen.like_rates * seen.counts + 2 * expected) / (seen.counts + 2)
         residual, std = rbf_posterior(
             points,
@@ -119,6 +118,7 @@ class Bandit:
         ucb_weight = s.ucb_weight * math.log1p(float(seen.counts.sum()) / s.ucb_answer_scale)
         return value, (ucb_weight * std).minimum(0.9 * (1 - value))
 
+    @torch.inference_mode()
     def infer(self, visit: Visit) -> Inference:
         s, recent = self.settings, visit.games[-MAX_GAMES:]
         finished = [game for game in recent if not game.abandoned]
@@ -129,21 +129,16 @@ class Bandit:
         points = self._points_of([game.difficulty for game in finished + abandoned])
         count, rating = torch.tensor([len(finished)]), torch.tensor([visit.rating])
         player = self.network.embed_player(points[None, :count], features[None], count, rating)
-        # Leaving cuts a log short, so that reward is about the game as it would have gone.
-        outcomes = torch.cat(
-            [self.network.outcomes(features), self._predict(player, points[count:])]
-        )
+        outcomes = self.network.outcomes(features)
+        if abandoned:  # its log was cut short, so its reward is about how it would have gone
+            predicted = self.network(player, self.network.difficulty_encoder(points[count:]))
+            outcomes = torch.cat([outcomes, predicted.sigmoid()])
         rewards = torch.tensor([float(game.reward or 0) for game in finished + abandoned])
         prior = self.shipped_prior.lerp(self.site_prior, s.site_share)
         posterior = belief.update(
             prior, outcomes, rewards, s.label_noise, s.conjunction_label_noise
         )
         return Inference(player, posterior)
-
-    def _predict(self, player: Tensor, points: Tensor) -> Tensor:
-        """(games, axes) -> (games, outcomes)."""
-        outcomes: Tensor = self.network(player, self.network.difficulty_encoder(points)).sigmoid()
-        return outcomes
 
     def _points_of(self, space: Space) -> Tensor:
         return points_of(space, self._inputs.difficulty)

@@ -18,9 +18,6 @@ class ActionMask:
         self._hashes = np.array([hash(difficulty) for difficulty in space])
         self._hardness = hardness(space, shipped("staircase"))
 
-    def played(self, visit: Visit) -> Bools:
-        return np.isin(self._hashes, [hash(game.difficulty) for game in visit.games])
-
     def allowed(self, visit: Visit) -> Bools:
         """A disliked game never returns; the next is harder if bored, and easier if upset.
 

@@ -39,8 +39,8 @@ class QNetwork(nn.Module):
         self.game_encoder = nn.Sequential(nn.Linear(game_size(inputs), STATE), nn.SiLU())
         self.gru = nn.GRU(STATE, STATE, batch_first=True)
         self.state_encoder = mlp(STATE, HIDDEN, sum(RANKS))
-        self.difficulty_encoder = mlp(len(inputs.difficulty), HIDDEN, STATE, sum(RANKS))
-        self.repeat_logit = nn.Parameter(torch.zeros(()))
+        self.difficulty_encoder = mlp(len(inputs.difficulty), 3 * HIDDEN // 2, HIDDEN, sum(RANKS))
+        self.stale_logit = nn.Parameter(torch.zeros(()))
         self.like_to_future = nn.Parameter(torch.ones(()))
 
     def states(self, arrivals: Tensor, games: Tensor) -> Tensor:
@@ -55,7 +55,7 @@ class QNetwork(nn.Module):
         self,
         states: Tensor,  # (..., STATE)
         difficulties: Tensor,  # (difficulties, sum(RANKS)), from `difficulty_encoder`
-        repeats: Tensor,  # (..., difficulties): 1 where the visit has had that game already
+        staleness: Tensor,  # (..., difficulties): how far each repeats the visit, from 0 to 1
     ) -> Heads:
         pairs = zip(
             self.state_encoder(states).split_with_sizes(RANKS, -1),
@@ -63,7 +63,7 @@ class QNetwork(nn.Module):
             strict=True,
         )
         like, win, challenge, future = (state @ difficulty.T for state, difficulty in pairs)
-        like = like + self.repeat_logit * repeats
+        like = like + self.stale_logit * staleness
         return Heads(like, win, challenge, future + self.future_from(like))
 
     def future_from(self, like_logit: Tensor) -> Tensor:

@@ -23,6 +23,7 @@ from invaders.dda.layers import load_weights, points_of
 from invaders.dda.models import Arrays, shipped
 from invaders.dda.policy import Expectation, softmax
 from invaders.dda.spaces import Space
+from invaders.dda.variety import Variety
 from invaders.dda.visit import Visit
 from invaders.game.arrays import Floats
 
@@ -56,7 +57,7 @@ class Dqn:
         self._embeddings = self.q_network.difficulty_encoder(
             points_of(space, self._inputs.difficulty)
         )
-        self._mask = ActionMask(space)
+        self._mask, self._variety = ActionMask(space), Variety(space)
 
     @torch.inference_mode()
     def probabilities(self, visit: Visit) -> Floats:
@@ -102,8 +103,8 @@ class Dqn:
         arrival = torch.from_numpy(observe_arrivals([visit], self._inputs))
         games = torch.from_numpy(observe_games(visit.games[-MEMORY:], self._inputs))
         state = self.q_network.states(arrival, games[None])[0, -1]
-        repeats = self._mask.played(visit)
-        heads: Heads = self.q_network(state, self._embeddings, torch.from_numpy(repeats))
+        staleness = torch.from_numpy(self._variety.staleness(visit)).float()
+        heads: Heads = self.q_network(state, self._embeddings, staleness)
         return heads
 
     def _like_rates(self, visit: Visit, heads: Heads, among: Tensor) -> Tensor:

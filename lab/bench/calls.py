@@ -4,6 +4,7 @@ import functools
 import statistics
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -54,12 +55,12 @@ def python_calls() -> Iterator[Figure]:
 def directors() -> Iterator[Figure]:
     player = Player(PERSONAS["advanced-fast"], careless=0.2)
     for name in DIRECTORS:
-        build = functools.partial(build_director, name, SPACES["full"], 0)
+        build = functools.partial(build_director, name, SPACES["arcade"], 0)
         yield Figure(f"{name}: make_director, warm", 1e3 * seconds(build, 3), "ms")
         director = build()
         visit = list(play_visit(director, player, 5, [0], learn=True))[-1].visit
         yield from _choose_and_learn(director, visit, "game 5")
-    director = build_director("dqn", SPACES["full"], 0)
+    director = build_director("dqn", SPACES["arcade"], 0)
     long_visit = list(play_visit(director, player, 300, [0], learn=True))[-1].visit
     yield from _choose_and_learn(director, long_visit, "game 300")
     for game in range(20_000):
@@ -70,11 +71,11 @@ def directors() -> Iterator[Figure]:
 def _choose_and_learn(director: Director, visit: Visit, when: str) -> Iterator[Figure]:
     for name, call in (("choose", director.choose), ("learn", director.learn)):
         took = seconds(functools.partial(call, visit), calls=10)
-        yield Figure(f"{director.name}: {name} on full, {when}", 1e3 * took, "ms")
+        yield Figure(f"{director.name}: {name} on arcade, {when}", 1e3 * took, "ms")
 
 
 def frames() -> Iterator[Figure]:
-    """A game's update and drawing at 800 x 600, without the screen's own flip."""
+    """The fiercest game's update and drawing at 800 x 600, without the screen's own flip."""
     import random
 
     import pygame
@@ -85,12 +86,9 @@ def frames() -> Iterator[Figure]:
     from invaders.kiosk.screens import Stage
     from invaders.study.language import load_words
 
-    game = Game(
-        Difficulty(nr_enemies_rows=6, nr_enemies_cols=12, enemy_shoot_interval=40, players_lives=6),
-        0,
-    )
+    game = Game(replace(SPACES["arcade"][-1], players_lives=30, divers=80, pickups=30), 0)
     screen = Playing(
-        Stage(load_words("en"), Speaker(on=False), random.Random(0)), game, lambda _: None
+        Stage(load_words("en"), Speaker(on=False), random.Random(0)), game, lambda _: None, level=10
     )
     canvas, pilot, laps = pygame.Surface((800, 600), depth=32), PERSONAS["advanced"].pilot(0), []
     while not game.over:

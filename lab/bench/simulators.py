@@ -24,20 +24,22 @@ def missing_peers() -> list[str]:
 
 
 def headless() -> Iterator[Figure]:
-    def rate(jobs: int) -> float:
+    def rate(space: str, jobs: int) -> float:
         def play() -> int:
-            tables = (simulate(each, SPACES["full"], 2, 1, jobs) for each in PERSONAS.values())
+            tables = (simulate(each, SPACES[space], 2, 1, jobs) for each in PERSONAS.values())
             return sum(int(table["game_ticks"].sum()) for table in tables)
 
         return play() / seconds(play, 3) / 1e6
 
-    ours = rate(1)
-    yield Figure("simulate, five personas on full, one core", ours, _MILLIONS)
+    ours = {space: rate(space, 1) for space in ("full", "arcade")}
+    for space, speed in ours.items():
+        yield Figure(f"simulate, five personas on {space}, one core", speed, _MILLIONS)
     if (os.cpu_count() or 1) > 1:
-        yield Figure("simulate, two cores against one", rate(2) / ours, "times")
+        yield Figure("simulate, two cores against one", rate("full", 2) / ours["full"], "times")
     if "pgx" not in missing_peers():
         yield Figure("pgx minatar-space_invaders, one core", _pgx(), _MILLIONS)
-        yield Figure("simulate against pgx", ours / _pgx(), "times")
+        for space, speed in ours.items():
+            yield Figure(f"simulate on {space} against pgx", speed / _pgx(), "times")
 
 
 def environments() -> Iterator[Figure]:

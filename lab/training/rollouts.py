@@ -30,6 +30,7 @@ class Rollout(NamedTuple):
     difficulties: Tensor  # (actions, features)
     arrivals: Tensor  # (visits, arrival)
     games: Tensor  # (visits, games, game)
+    staleness: Tensor  # (visits, 1 + games, actions)
     actions: Tensor  # (visits, games)
     stay_chances: Tensor  # (visits, games): of another game after this one
     likes: Tensor  # (visits, games, actions): the chance of a like, had this been the action
@@ -38,11 +39,9 @@ class Rollout(NamedTuple):
 
     def values(self, network: QNetwork) -> Heads:
         """Before each game and after the last: (visits, 1 + games, actions)."""
-        repeats = torch.zeros(len(self.actions), 1 + MEMORY, len(self.difficulties))
-        repeats[:, 1:].scatter_(-1, self.actions[..., None], 1)
         states = network.states(self.arrivals, self.games)
         embedded = network.difficulty_encoder(self.difficulties)
-        heads: Heads = network(states, embedded, repeats.cumsum(1).clamp(max=1))
+        heads: Heads = network(states, embedded, self.staleness)
         return heads
 
 
@@ -74,14 +73,14 @@ def roll_out(
     games = torch.zeros(VISITS, MEMORY, game_size(Inputs()))
     actions, stays = np.zeros((VISITS, MEMORY), np.int64), np.zeros((VISITS, MEMORY), np.float32)
     likes = np.zeros((VISITS, MEMORY, len(space)), np.float32)
-    repeats, same_shape = np.zeros((2, VISITS, len(space)), np.float32)
+    stale = np.zeros((VISITS, 1 + MEMORY, len(space)), np.float32)
+    played_before = np.zeros((VISITS, len(space)), np.float32)
     for number in range(MEMORY):
         stage = stage_after(number)
-        stale = staleness(same_shape, repeats)
-        likes[:, number] = like_chance(appeals[..., stage] - repetition * stale)
+        likes[:, number] = like_chance(appeals[..., stage] - repetition * stale[:, number])
 
         state = network.states(arrivals, games[:, :number])[:, -1]
-        q = network(state, embedded, torch.from_numpy(repeats)).q
+        q = network(state, embedded, torch.from_numpy(stale[:, number])).q
         actions[:, number] = chosen = _explore(q, epsilon, temperature, rng)
 
         played = []
@@ -93,13 +92,13 @@ def roll_out(
             played.append(game if sees_faces[row] else replace(game, mood=None))
             stays[row, number] = stay_chance(float(reaction.liked))
         games[:, number] = torch.from_numpy(observe_games(played, Inputs()))
-        repeats[np.arange(VISITS), chosen] = 1
-        same_shape[:] = formations == formations[chosen, None]
+        played_before[np.arange(VISITS), chosen] = 1
+        stale[:, number + 1] = staleness(formations == formations[chosen, None], played_before)
 
     by_stage, stages = MetricArrays(others.swapaxes(1, 2)), list(map(stage_after, range(MEMORY)))
     challenge = _challenge(by_stage, np.array([visitor.ability for visitor in visitors]))
     wins, challenges = (each.astype(np.float32)[:, stages] for each in (by_stage.won, challenge))
-    arrays = map(torch.from_numpy, (actions, stays, likes, wins, challenges))
+    arrays = map(torch.from_numpy, (stale, actions, stays, likes, wins, challenges))
     return Rollout(points, arrivals, games, *arrays)
 
 

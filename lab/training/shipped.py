@@ -1,23 +1,24 @@
 """`train`: make the shipped models again."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import torch
-
 from invaders.dda.dqn.policy import BANDIT
-from invaders.dda.models import model_path, read_model, shipped, write_model
+from invaders.dda.models import Arrays, model_path, shipped, write_model
 from invaders.game.errors import unknown
+from invaders.lab.parallel import parallel_map, use_one_thread
 from invaders.lab.search import Search
 from invaders.lab.training.bandit import train_network
 from invaders.lab.training.dqn import train_dqn
 from invaders.lab.training.optimiser import LossRecord
 from invaders.lab.training.rivals import Rivals
-from invaders.lab.training.tables import simulate_tables
+from invaders.lab.training.tables import Tables, simulate_tables
 from invaders.personas import Cohort
 from invaders.personas.simulation import count_jobs
+
+Trainer = Callable[[Tables, Tables, int, int], tuple[Arrays, list[LossRecord]]]
 
 RIVALS = {
     "best-fixed": Rivals.best_fixed,
@@ -28,9 +29,12 @@ RIVALS = {
     "gp": Rivals.gp,
     "nearest-players": Rivals.nearest_players,
 }
-MODELS = ("bandit", "dqn", *RIVALS)
+NETWORKS: dict[str, tuple[Trainer, int]] = {  # each with its gradient steps
+    "bandit": (train_network, 8000),
+    "dqn": (train_dqn, 22_000),
+}
+MODELS = (*NETWORKS, *RIVALS)
 PLAYERS, HELD_OUT_PLAYERS = 4096, 240
-BANDIT_STEPS, DQN_STEPS = 8000, 8000
 
 
 @dataclass
@@ -60,24 +64,33 @@ def train(out: Path, only: Sequence[str], effort: float, seed: int, jobs: int) -
 
     tables = simulate_tables(scaled(PLAYERS, 24), Cohort.TRAINING, seed, jobs)
     held_out = simulate_tables(scaled(HELD_OUT_PLAYERS, 4), Cohort.TUNING, seed, jobs)
-    rivals = Rivals(tables, held_out, seed, jobs, scaled)
     log = TrainingLog()
-    for name in sorted(set(names), key=MODELS.index):
-        torch.set_num_threads(1)  # so that the weights do not depend on the cores
-        losses: list[LossRecord] = []
-        if name == "bandit":
-            model, losses = train_network(tables, held_out, seed, scaled(BANDIT_STEPS, 10))
-        elif name == "dqn":
-            model, losses = train_dqn(tables, held_out, seed, scaled(DQN_STEPS, 10))
-            bandit = (
-                read_model(model_path("bandit", out)) if "bandit" in names else shipped("bandit")
-            )
-            model |= {BANDIT + key: array for key, array in bandit.items()}
-        else:
-            model = RIVALS[name](rivals)
+
+    def write(name: str, model: Arrays) -> None:
         write_model(model_path(name, out), model)
         log.files.append(model_path(name, out))
+
+    networks = [name for name in NETWORKS if name in names]
+    tasks = [(name, tables, held_out, seed, scaled(NETWORKS[name][1], 10)) for name in networks]
+    trained = parallel_map(_train_network, tasks, "Training networks", jobs)
+    for name, (model, losses) in zip(networks, trained, strict=True):
+        if name == "dqn":
+            bandit = trained[0][0] if "bandit" in names else shipped("bandit")
+            model |= {BANDIT + key: array for key, array in bandit.items()}
+        write(name, model)
         log.losses += losses
+
+    rivals = Rivals(tables, held_out, seed, jobs, scaled)
+    for name in filter(names.__contains__, RIVALS):
+        use_one_thread()
+        write(name, RIVALS[name](rivals))
     log.losses += rivals.fitter.losses
     log.searches = rivals.searches
     return log
+
+
+def _train_network(
+    name: str, tables: Tables, held_out: Tables, seed: int, steps: int
+) -> tuple[Arrays, list[LossRecord]]:
+    use_one_thread()  # so that the weights do not depend on the cores
+    return NETWORKS[name][0](tables, held_out, seed, steps)
