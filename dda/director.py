@@ -186,10 +186,9 @@ def make_director(name: str, space: Space, seed: int = 0, model: Path | None = N
     if "model" not in inspect.signature(build).parameters:
         raise BadInput(f"the director {name} takes no model file; leave it out")
     arrays = read_model(model)
-    if name == "dqn" and "inputs" not in arrays:  # format 1's `dqn` is today's `bandit`
-        name, build = "bandit", policy_class("bandit")
+    opened_as = "bandit" if name == "dqn" and "inputs" not in arrays else name  # format 1's `dqn`
     try:
-        policy = build(space, seed, model=arrays)
+        policy = policy_class(opened_as)(space, seed, model=arrays)
     except (KeyError, RuntimeError, TypeError):
         raise BadInput(f"{model} is not a model for {name}; use {name}.safetensors") from None
-    return Director(name, policy, space, seed)
+    return Director(opened_as, policy, space, seed)

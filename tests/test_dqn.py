@@ -54,7 +54,9 @@ def test_q_learning_finds_the_values_of_a_world_with_two_games(monkeypatch):
         )
 
     monkeypatch.setattr(training, "roll_out", world)
-    settings = training.Settings(gamma=0.9, tau=0.3, td_weight=0.5, shrinkage=0, focus=1)
+    settings = training.Settings(
+        gamma=0.9, tau=0.3, td_weight=0.5, shrinkage=0, weighting_temperature=1
+    )
     model, _ = training.train_dqn(None, None, 0, 300, settings)
     network = QNetwork(INPUTS).requires_grad_(False)
     load_weights(network, model)
@@ -157,6 +159,13 @@ def test_the_face_sets_the_direction(mood, lives):
     assert {space[index].players_lives for index in chances.nonzero()[0]} == {lives}
     at_the_end = policy.probabilities(Visit((Played(space[0], LOG, mood="bored"),)))
     assert space[at_the_end.argmax()].players_lives == 5
+
+
+def test_an_abandoned_games_log_is_set_aside():
+    policy, arrival = Dqn(GRID, 0), Visit(warm_up=LOG)
+    quits = [Played(GRID[0], log, abandoned=True) for log in (Metrics(), LOG)]
+    first, second = (policy.probabilities(arrival.then(game)) for game in quits)
+    assert first.tolist() == second.tolist()
 
 
 def test_an_aces_narrow_win_outweighs_a_little_q():

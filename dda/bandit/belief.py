@@ -71,7 +71,8 @@ def like_rates(belief: Tensor, outcomes: Tensor) -> Tensor:
     tastes, pairs, _ = belief.tensor_split([TASTES, -JUNK])
     taste_likes, predicates = outcomes.tensor_split([TASTES], -1)
     affine = _affine(predicates.shape[-1])
-    form = affine @ pairs.view(affine.shape[1], -1) @ affine.T  # quadratic in (predicates, 1)
+    form = affine @ pairs.view(affine.shape[1], -1) @ affine.T  # (predicates + 1, predicates + 1)
+    # The quadratic form in (predicates, 1), for each game.
     quadratic = ((predicates @ form[:-1, :-1]) * predicates).sum(-1)
     novel = quadratic + predicates @ (form[-1, :-1] + form[:-1, -1]) + form[-1, -1]
     return (taste_likes @ tastes + novel) / (tastes.sum() + pairs.sum())

@@ -79,7 +79,8 @@ class OutcomeNetwork(nn.Module):
     def forward(self, player: Tensor, difficulty: Tensor) -> Tensor:
         """Logits, (..., outcomes), from two embeddings of (..., 2 * JOINT) that broadcast.
 
-        The player scales and shifts the difficulty's, which is computed once for a whole space.
+        The player scales and shifts the difficulty's, which is computed once for a whole space:
+        FiLM, after Perez et al. (2018).
         """
         (scale, shift), (slope, base) = player.chunk(2, -1), difficulty.chunk(2, -1)
         logits: Tensor = self.heads(torch.addcmul(base + shift, scale, slope))

@@ -1,4 +1,4 @@
-"""Action masks: what a player who has answered may count on, whatever the network believes."""
+"""Action masking: rules of our own that hold after an answer, whatever the network believes."""
 
 import numpy as np
 
@@ -21,8 +21,8 @@ class ActionMask:
     def allowed(self, visit: Visit) -> Bools:
         """A disliked game never returns; the next is harder if bored, and easier if upset.
 
-        A rule is dropped if it would leave nothing. In a long visit to a small space both are:
-        there, even the best difficulty is disliked now and then.
+        A rule is dropped if it would leave nothing. Both are in a space without `ROOM`, where the
+        one difficulty that suits a player is still disliked now and then.
         """
         allowed = np.ones(len(self._hashes), bool)
         if not visit.games or len(allowed) < ROOM * min(len(visit.games), LONGEST):

@@ -66,14 +66,13 @@ class Dqn:
         worth = worth + self.settings.challenge * heads.challenge_logit.sigmoid()
         allowed = torch.from_numpy(self._mask.allowed(visit))
         worth = worth.masked_fill(~allowed, -torch.inf)
-        temperature = self.settings.temperature
         if share := self._bandit_share(visit, inferred):
             among = _shortlist(worth, allowed)
             value, bonus = self.bandit.value_and_bonus(visit, inferred, among)
-            blend = worth[among].lerp(value + bonus, share)
+            in_liked_games = (1 + self.q_network.like_to_future) * (value + bonus)
+            blend = worth[among].lerp(in_liked_games, share)
             worth = torch.full_like(worth, -torch.inf).index_put((among,), blend)
-            temperature += share * (self.bandit.settings.temperature - temperature)
-        return softmax(worth.double().numpy(), temperature)
+        return softmax(worth.double().numpy(), self.settings.temperature)
 
     @torch.inference_mode()
     def expectation(self, visit: Visit, index: int) -> Expectation:
@@ -85,7 +84,7 @@ class Dqn:
 
     @torch.inference_mode()
     def q_values(self, visit: Visit) -> Floats:
-        """The expected reward of each difficulty as the next game, from -1 to 1."""
+        """Q at a discount of 0, from -1 to 1, as the plots compare it across directors."""
         everything = torch.arange(len(self._embeddings))
         return (2 * self._like_rates(visit, self._heads(visit), everything) - 1).double().numpy()
 
@@ -101,7 +100,10 @@ class Dqn:
     def _heads(self, visit: Visit) -> Heads:
         """Each is (space,)."""
         arrival = torch.from_numpy(observe_arrivals([visit], self._inputs))
-        games = torch.from_numpy(observe_games(visit.games[-MEMORY:], self._inputs))
+        # An abandoned game's log says nothing of the player. Training's last choice follows
+        # one game fewer than `MEMORY`.
+        finished = [game for game in visit.games if not game.abandoned][1 - MEMORY :]
+        games = torch.from_numpy(observe_games(finished, self._inputs))
         state = self.q_network.states(arrival, games[None])[0, -1]
         staleness = torch.from_numpy(self._variety.staleness(visit)).float()
         heads: Heads = self.q_network(state, self._embeddings, staleness)

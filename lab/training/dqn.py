@@ -40,7 +40,7 @@ class Settings:
     end_epsilon: float = 0.1
     exploration_fraction: float = 0.3  # and the share of training over which it falls
     temperature: float = 0.05  # of the softmax over Q that picks the other games, in liked games
-    focus: float = 8.0  # an action counts e times more for each 1 / focus of like rate
+    weighting_temperature: float = 0.125  # an action with this much more like rate counts e times
     auxiliary_weight: float = 0.3  # of the losses for wins and challenge
     td_weight: float = 0.05
     shrinkage: float = 3.0  # of the future's differences between actions, which are mostly noise
@@ -98,11 +98,11 @@ def _loss(q_network: QNetwork, target_network: QNetwork, batch: Rollout, s: Sett
         next_actions = heads.q[:, 1:].argmax(-1, keepdim=True)
         next_q = batch.values(target_network).q[:, 1:].gather(-1, next_actions)[..., 0]
         td_target = s.gamma * batch.stay_chances * next_q  # (visits, games)
-    like, win, challenge, future = (head[:, :-1] for head in heads)
+    like, win, challenge, future = (head[:, :-1] for head in heads)  # (visits, games, actions)
     td_error = future.gather(-1, batch.actions[..., None])[..., 0] - td_target
 
     # Only the better actions are ever chosen, so errors there count more.
-    weights = (s.focus * like.detach().sigmoid()).softmax(-1)
+    weights = (like.detach().sigmoid() / s.weighting_temperature).softmax(-1)
     like_loss, win_loss, challenge_loss = (
         cross_entropy(logits, target, weights, reduction="none").sum(-1)
         for logits, target in (
@@ -111,8 +111,9 @@ def _loss(q_network: QNetwork, target_network: QNetwork, batch: Rollout, s: Sett
             (challenge, batch.challenges),
         )
     )
-    rest = future - q_network.future_from(like)
-    variance = (weights * (rest - (weights * rest).sum(-1, keepdim=True)).square()).sum(-1)
+    residual = future - q_network.future_from(like)
+    mean = (weights * residual).sum(-1, keepdim=True)
+    variance = (weights * (residual - mean).square()).sum(-1)  # (visits, games)
     each_game = (
         like_loss
         + s.auxiliary_weight * (win_loss + challenge_loss)

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 Data = TypeVar("Data")
 Loss = Callable[[Data, np.random.Generator], Tensor]  # of one batch, which it draws from the data
 
-WARM_UP = 0.03  # of the steps
+RAMP_UP = 0.03  # of the steps
 EVALUATIONS, EVALUATION_BATCHES = 10, 12
 MIN_INTERVAL = 20  # steps between evaluations, so that they do not swamp a short run
 
@@ -41,7 +41,7 @@ def minimise(
     trainable = [parameter for parameter in parameters if parameter.requires_grad]
     optimiser = torch.optim.AdamW(trainable, learning_rate, weight_decay=0.01, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / (WARM_UP * steps), 1 - step / steps)
+        optimiser, lambda step: min((step + 1) / (RAMP_UP * steps), 1 - step / steps)
     )
 
     def record(step: int) -> LossRecord:

@@ -56,10 +56,11 @@ def roll_out(
     space = [tables.difficulties[each] for each in index]
     formations = np.array([difficulty.formation for difficulty in space])
     finals = tables.finals[players, columns]  # (visits, actions, stage, replicate, metric)
-    others = np.ascontiguousarray(finals[..., 1 - replicate, :])
+    others = np.ascontiguousarray(finals[..., 1 - replicate, :])  # (visits, actions, stage, metric)
 
     visitors = [tables.visitor(player, rng) for player in players]
     tastes = [visitor.persona.taste for visitor in visitors]
+    # (visits, actions, stage), and (visits, 1)
     appeals = np.array(
         [appeal(t, MetricArrays(own)) for t, own in zip(tastes, others, strict=True)]
     )
@@ -80,7 +81,7 @@ def roll_out(
         likes[:, number] = like_chance(appeals[..., stage] - repetition * stale[:, number])
 
         state = network.states(arrivals, games[:, :number])[:, -1]
-        q = network(state, embedded, torch.from_numpy(stale[:, number])).q
+        q = network(state, embedded, torch.from_numpy(stale[:, number])).q  # (visits, actions)
         actions[:, number] = chosen = _explore(q, epsilon, temperature, rng)
 
         played = []
