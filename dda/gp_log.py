@@ -4,7 +4,7 @@ González-Duque, Palm and Risi (2021), "Fast Game Content Adaptation Through Bay
 Modelling". A Gaussian process models how far this player lies from a prior, and the acquisition
 function is taken of -(measure - goal)². Their measure is the logarithm of the time taken, and their
 acquisition for Sudoku is expected improvement; here both are tuned. The prior comes from simulated
-players in bands of rating, weighted by the warm-up, and their spread is added to the RBF kernel.
+players in bands of rating, weighted by the warm-up. Their covariance adds to the RBF kernel.
 """
 
 import math
@@ -66,9 +66,9 @@ class LogGp(Stateless):
         mean, std, measured = self.predict(visit)
         value = -((mean - s.goal).square() + std.square())
         if s.seeks_improvement and len(measured):
-            nearest_yet = float((measured - s.goal).abs().min())
+            least_error = float((measured - s.goal).abs().min())
             # Where nothing can improve on the best game yet, the objective breaks the tie.
-            value = expected_improvement(mean - s.goal, std, nearest_yet) + 1e-6 * value
+            value = expected_improvement(mean - s.goal, std, least_error) + 1e-6 * value
         return self._variety.among_nearest(-value.numpy(), s.variety, visit)
 
     def predict(self, visit: Visit) -> tuple[Tensor, Tensor, Tensor]:
@@ -79,12 +79,12 @@ class LogGp(Stateless):
         points, bands = self._describe([game.difficulty for game in games])
         shares = self._band_shares(visit)
         prior, prior_seen = self._bands @ shares, bands @ shares
-        spread = (self._bands - prior[:, None]) * shares.sqrt()  # (space, bands)
-        spread_seen = (bands - prior_seen[:, None]) * shares.sqrt()
+        factor = (self._bands - prior[:, None]) * shares.sqrt()  # (space, bands)
+        factor_seen = (bands - prior_seen[:, None]) * shares.sqrt()
         shift, std = posterior(
-            spread_seen @ spread_seen.T + s.signal_std**2 * rbf_kernel(points, points),
-            spread @ spread_seen.T + s.signal_std**2 * rbf_kernel(self._points, points),
-            spread.square().sum(1) + s.signal_std**2,
+            factor_seen @ factor_seen.T + s.signal_std**2 * rbf_kernel(points, points),
+            factor @ factor_seen.T + s.signal_std**2 * rbf_kernel(self._points, points),
+            factor.square().sum(1) + s.signal_std**2,
             measured - prior_seen,
             torch.full_like(measured, s.noise_variance),
         )
@@ -104,11 +104,11 @@ class LogGp(Stateless):
         return torch.tensor([0, *below, 1], dtype=torch.float64).diff()
 
 
-def expected_improvement(miss: Tensor, std: Tensor, nearest_yet: float) -> Tensor:
-    """E[max(0, nearest_yet² - z²)] for a normal z of mean `miss`, by its truncated moments."""
+def expected_improvement(mean_error: Tensor, std: Tensor, least_error: float) -> Tensor:
+    """E[max(0, least_error² - z²)] for a normal error z, by its truncated moments."""
     std = std.clamp(min=1e-6)
-    low, high = (-nearest_yet - miss) / std, (nearest_yet - miss) / std
+    low, high = (-least_error - mean_error) / std, (least_error - mean_error) / std
     inside: Tensor = torch.special.ndtr(high) - torch.special.ndtr(low)
     at_low, at_high = ((-edge.square() / 2).exp() / math.sqrt(math.tau) for edge in (low, high))
-    edges = std * ((miss + nearest_yet) * at_high - (miss - nearest_yet) * at_low)
-    return (nearest_yet**2 - miss.square() - std.square()) * inside + edges
+    edges = std * ((mean_error + least_error) * at_high - (mean_error - least_error) * at_low)
+    return (least_error**2 - mean_error.square() - std.square()) * inside + edges

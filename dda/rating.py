@@ -1,6 +1,7 @@
 """Rate a player from the logs, as a normal belief about traits that are standard in the population.
 
-Each log gives a reading with its own precision, and the readings are multiplied together.
+A product of Gaussian experts: an encoder gives each log a reading with its own precision, and the
+readings are multiplied together.
 """
 
 import functools

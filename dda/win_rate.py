@@ -1,7 +1,8 @@
 """`win-rate`: rate the player, and serve a game that they have a set chance of winning.
 
-The chance is item response theory's two-parameter logistic model, with a difficulty as the item.
-The rating is a normal belief, as in TrueSkill, and it reads whole logs rather than only who won.
+The chance is item response theory's two-parameter logistic model (Birnbaum, 1968), with a
+difficulty as the item. The rating is a normal belief, as in TrueSkill (Herbrich, Minka and Graepel,
+2006), and it reads whole logs rather than only who won.
 """
 
 from typing import NamedTuple
@@ -44,6 +45,6 @@ class WinRate(Stateless):
     def _log_odds(self, visit: Visit) -> Floats:
         """Of a win, averaged over the belief by the probit approximation."""
         (mean,), (variance,) = self._rater.rate(visit)
-        doubt = np.sqrt(1 + np.pi / 8 * variance * self._discrimination**2)
-        odds: Floats = (self._easiness + self._discrimination * mean) / doubt
+        probit_scale = np.sqrt(1 + np.pi / 8 * variance * self._discrimination**2)
+        odds: Floats = (self._easiness + self._discrimination * mean) / probit_scale
         return odds

@@ -1,5 +1,6 @@
 """`nearest-players`: the training players most like this one, and Bayes' rule over sampled tastes.
 
+This is user-based collaborative filtering with a finite Bayesian mixture on top, of our own making.
 Its model holds how much each of a sample of tastes likes each difficulty, when played by each group
 of training players, as a table of low rank. It weighs answers by the simulated visitors' own rules
 for picking a face, which no director for people could know, so it is for experiments only.
@@ -43,8 +44,8 @@ _FACE_SIGNS = np.sign([REWARDS[mood] for mood in MOODS])
 class Settings(NamedTuple):
     """In the order of the model file's `settings`."""
 
-    sharpness: float  # the power to which the logs' likelihood is raised
-    careless: float  # the share of answers that is taken to be random
+    inverse_temperature: float  # the power to which the logs' likelihood is raised
+    label_noise: float  # the share of answers that is taken to be random
     repeat_cost: float  # taken off the like rate of a wholly stale game
 
 
@@ -93,6 +94,7 @@ class NearestPlayers(Stateless):
             if game.reward is not None and not game.abandoned:
                 evidence += self._evidence(game.metrics.values(), game.mood, game.reward)
         belief = np.outer(self._groups(visit), softmax(evidence)) * self.pretrained["taste_prior"]
+        # (groups, tastes) with (groups, tastes, rank) -> (rank,)
         loadings = np.tensordot((belief / belief.sum()).astype(np.float32), self._loadings)
         rates: Floats = self._factors @ loadings
         return rates
@@ -100,12 +102,13 @@ class NearestPlayers(Stateless):
     def _groups(self, visit: Visit) -> Floats:
         """Each group's weight: that of its players, by how well their traits explain the logs."""
         traits, (mean, variance) = self.pretrained["traits"], self._rater.rate(visit)
+        # `traits` is (training players, traits), and the weights are (training players,).
         log_likelihood = traits @ (mean / variance) - traits**2 @ (1 / variance - 1) / 2
-        weights = softmax(self.settings.sharpness * log_likelihood)
+        weights = softmax(self.settings.inverse_temperature * log_likelihood)
         return np.bincount(self.pretrained["groups"], weights, len(self._loadings)).astype(float)
 
     def _log_likelihood(self, final: tuple[int, ...], mood: str | None, reward: float) -> Floats:
         """(tastes,): of one answer. Without a face, any face of the reward's sign explains it."""
         faces = np.array(MOODS) == mood if mood else np.sign(reward) == _FACE_SIGNS
-        careful, careless = self._tastes.face_chances(Metrics(*final)), self.settings.careless
-        return np.asarray(np.log((1 - careless) * careful @ faces + careless * faces.mean()))
+        careful, noise = self._tastes.face_chances(Metrics(*final)), self.settings.label_noise
+        return np.asarray(np.log((1 - noise) * careful @ faces + noise * faces.mean()))

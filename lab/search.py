@@ -5,6 +5,7 @@ Talwalkar (2016), "Non-stochastic Best Arm Identification and Hyperparameter Opt
 """
 
 import itertools
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -60,7 +61,7 @@ def successive_halving(
     for budget, keep in rounds:
         scores = parallel_map(score, [(candidates[n], budget) for n in survivors], label, jobs)
         history += [Score(n, budget, each) for n, each in zip(survivors, scores, strict=True)]
-        survivors = [survivors[n] for n in np.argsort(scores, kind="stable")[-keep:]]
+        survivors = [survivors[n] for n in np.argsort(_nan_last(scores), kind="stable")[-keep:]]
     return candidates[survivors[-1]], history
 
 
@@ -75,7 +76,7 @@ def search_grid(
     return Search(best, _on_edge(grid, best), scores)
 
 
-def climb_grid(
+def coordinate_ascent(
     grid: Grid,
     score: Callable[[Point, int], float],
     budget: int,
@@ -91,7 +92,7 @@ def climb_grid(
             points = [best, *(best | {name: each} for each in values[max(at - 1, 0) : at + 2])]
             new = {key: p for p in points if (key := tuple(p.values())) not in scores}
             found = parallel_map(score, [(p, budget) for p in new.values()], label, jobs)
-            scores |= zip(new, found, strict=True)
+            scores |= zip(new, _nan_last(found), strict=True)
             better = max(points, key=lambda point: scores[tuple(point.values())])
             if better == best:
                 break
@@ -110,6 +111,11 @@ def middle(grid: Grid) -> Point:
 def fixed(point: Point) -> dict[str, Axis]:
     """The grid that holds only this point."""
     return {name: Axis([value]) for name, value in point.items()}
+
+
+def _nan_last(scores: Sequence[float]) -> list[float]:
+    """A candidate that diverged must lose, and NaN would sort above everything."""
+    return [-math.inf if math.isnan(score) else score for score in scores]
 
 
 def _on_edge(grid: Grid, best: Point) -> list[str]:

@@ -30,7 +30,7 @@ from invaders.game import Difficulty, MetricArrays, Metrics
 from invaders.game.moods import MOODS
 from invaders.lab.checker import check_director
 from invaders.lab.nearest_players import NearestPlayers, Tastes
-from invaders.lab.search import Axis, climb_grid
+from invaders.lab.search import Axis, coordinate_ascent
 from invaders.lab.training import rating
 from invaders.lab.training.best_fixed import _per_visit, fit_liking
 from invaders.lab.training.flow import flow_models
@@ -276,7 +276,7 @@ def test_best_fixed_counts_each_game_by_the_chance_that_it_is_reached():
 
 def test_coordinate_ascent_walks_to_the_peak_and_scores_no_point_twice():
     grid = {"x": Axis(range(9)), "y": Axis(range(5)), "z": Axis([7])}
-    search = climb_grid(grid, lambda p, _: -abs(p["x"] - 1) + p["y"], 1, "", 1)
+    search = coordinate_ascent(grid, lambda p, _: -abs(p["x"] - 1) + p["y"], 1, "", 1)
     assert search.best == {"x": 1, "y": 4, "z": 7} and search.on_edge == ["y"]
     assert len(search.scores) == 6 + 3
 

@@ -224,3 +224,9 @@ def test_the_best_fixed_difficulty_is_the_one_that_is_liked():
     player = Player(replace(PERSONAS["safe"], taste=lambda m: m.lives_left + m.lives_lost == 5))
     space = [Difficulty(players_lives=lives) for lives in range(1, 10)]
     assert best_fixed([player], space, 1, 18, [0]).players_lives == 5
+
+
+def test_a_candidate_that_diverges_loses():
+    grid = {"x": Axis((0, 1, 2))}
+    found = search_grid(grid, lambda point, _: [0, 1, np.nan][point["x"]], [Round(1, 1)], "", 1)
+    assert found.best == {"x": 1}

@@ -34,7 +34,7 @@ def mine_complexity(
 
 
 def select_skills(skills: ArrayLike, reached_goal: ArrayLike) -> list[int]:
-    """Hall's correlation-based selection: skills that go with success, and not with each other."""
+    """Hall's (1999) correlation-based selection: skills that go with success, not each other."""
     rows, success = _within_levels(skills, reached_goal)
     varying = np.flatnonzero(rows.std(0) > 0)
     correlations = np.corrcoef(np.column_stack([rows[:, varying], success]), rowvar=False)

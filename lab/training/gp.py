@@ -1,4 +1,7 @@
-"""Fit the prior of `gp` by maximum marginal likelihood, on the training players' like rates."""
+"""Fit the prior of `gp` by maximum marginal likelihood, on the training players' like rates.
+
+Rasmussen and Williams (2006), "Gaussian Processes for Machine Learning", chapter 5.
+"""
 
 import functools
 

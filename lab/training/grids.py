@@ -47,7 +47,7 @@ FLOW = {
     "variety": _VARIETY,
 }
 NEAREST_PLAYERS = {
-    "sharpness": Axis((0.1, 0.25, 0.5, 1, 2, 4, 8)),
-    "careless": Axis((0.02, 0.08, 0.25, 0.5, 0.8)),
+    "inverse_temperature": Axis((0.1, 0.25, 0.5, 1, 2, 4, 8)),
+    "label_noise": Axis((0.02, 0.08, 0.25, 0.5, 0.8)),
     "repeat_cost": _REPEAT_COST,
 }

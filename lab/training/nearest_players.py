@@ -42,14 +42,15 @@ def fit_nearest_players(tables: Tables, fitter: Fitter, tastes: int) -> Arrays:
         liked = np.asarray(like_chance(appeal(player.persona.taste, games)))
         likes[..., number] = torch.from_numpy(by_difficulty(tables, liked, members))
     torch.manual_seed(fitter.seed)
-    left, sizes, right = torch.svd_lowrank(likes.flatten(1), RANK, niter=4)
+    # (difficulties, RANK), (RANK,) and (groups x tastes, RANK)
+    left, singular_values, right = torch.svd_lowrank(likes.flatten(1), RANK, niter=4)
     # Every factor keeps its size against the others, so the fit attends to the large ones.
-    scale = float(sizes[1:].norm()) / len(left) ** 0.5 + 1e-6
+    scale = float(singular_values[1:].norm()) / len(left) ** 0.5 + 1e-6
     abilities = members @ [player.ability for player in tables.players] / members.sum(1)
     gaps = np.subtract.outer(abilities, [player.ability for player in sampled]) / ABILITY_SPREAD
     return (
         fit_reader(tables, traits, fitter)
-        | fitter.fit("factors", tables.points, (left * sizes / scale).numpy())
+        | fitter.fit("factors", tables.points, (left * singular_values / scale).numpy())
         | {
             "loadings": (right * scale).unflatten(0, (count, tastes)).half().numpy(),
             "taste_prior": softmax(-(gaps**2) / 2, 1).astype(np.float32),
@@ -64,8 +65,8 @@ def _principal_components(tables: Tables) -> Floats:
     """(players, TRAITS): of how each player's games go, from the gentlest to the fiercest."""
     outcomes = log_features(tables.finals[:, COLUMNS["arcade"], 0, 0], OUTCOMES)
     profiles = np.hstack([part.mean(1) for part in np.array_split(outcomes, STRETCHES, 1)])
-    left, sizes, _ = np.linalg.svd(profiles - profiles.mean(0), full_matrices=False)
-    return np.asarray((left * sizes)[:, :TRAITS], np.float64)
+    left, singular_values, _ = np.linalg.svd(profiles - profiles.mean(0), full_matrices=False)
+    return np.asarray((left * singular_values)[:, :TRAITS], np.float64)
 
 
 def _nearest_in_each_panel(tables: Tables, distances: Floats) -> Floats:

@@ -43,7 +43,7 @@ def fit_reader(tables: Tables, traits: Floats, fitter: Fitter) -> Arrays:
     finals = [tables.finals[players, columns, 0, 0], *tables.warm_ups]
     inputs = reader_inputs(np.vstack(points), np.vstack(finals), Inputs().log)
 
-    def surprise(outputs: Tensor, true: Tensor) -> Tensor:
+    def negative_log_likelihood(outputs: Tensor, true: Tensor) -> Tensor:
         mean, log_precision = outputs.chunk(2, -1)
         return ((mean - true).square() * log_precision.exp() - log_precision).mean() / 2
 
@@ -52,7 +52,7 @@ def fit_reader(tables: Tables, traits: Floats, fitter: Fitter) -> Arrays:
         if len(own := traits[tables.ratings == skill]):
             self_ratings[skill] = *own.mean(0), *-np.log(own.var(0).clip(0.1))
     targets = traits[np.concatenate([players, warmed])]
-    reader = fitter.fit("reader", inputs, targets, 2 * traits.shape[1], surprise)
+    reader = fitter.fit("reader", inputs, targets, 2 * traits.shape[1], negative_log_likelihood)
     return reader | {"self_ratings": self_ratings}
 
 
@@ -61,12 +61,14 @@ def fit_items(tables: Tables, fitter: Fitter) -> Arrays:
     wins = _unpractised(tables).won.mean(2)
     ratings = np.broadcast_to(true_ratings(tables)[:, None], wins.shape)
 
-    def surprise(outputs: Tensor, bands: Tensor) -> Tensor:
+    def negative_log_likelihood(outputs: Tensor, bands: Tensor) -> Tensor:
         (easiness, log_discrimination), (rating, won) = outputs.chunk(2, -1), bands.chunk(2, -1)
         logits = easiness + log_discrimination.exp() * rating
         return nn.functional.binary_cross_entropy_with_logits(logits, won)
 
-    return fitter.fit("items", tables.points, _by_band(tables, [ratings, wins]), 2, surprise)
+    return fitter.fit(
+        "items", tables.points, _by_band(tables, [ratings, wins]), 2, negative_log_likelihood
+    )
 
 
 def fit_measures(tables: Tables, fitter: Fitter) -> Arrays:

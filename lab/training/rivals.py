@@ -23,7 +23,7 @@ from invaders.lab.search import (
     Point,
     Round,
     Search,
-    climb_grid,
+    coordinate_ascent,
     fixed,
     middle,
     search_grid,
@@ -142,7 +142,7 @@ class Rivals:
     def _climb(
         self, label: str, rival: Candidate, grid: Grid, players: int, start: Point | None = None
     ) -> Point:
-        search = climb_grid(grid, rival.score, players, f"Tuning {label}", self.jobs, start)
+        search = coordinate_ascent(grid, rival.score, players, f"Tuning {label}", self.jobs, start)
         return self._keep(label, search)
 
     def _keep(self, label: str, search: Search) -> Point:
