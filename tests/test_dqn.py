@@ -120,7 +120,7 @@ def test_everything_in_a_visit_reaches_the_network():
 
 def with_heads(space, like, future, challenge=0.0, **settings):
     """The real policy, with the network's answer given."""
-    policy = Dqn(space, 0, settings=Settings(**settings))
+    policy = Dqn(space, 0, settings=Settings(bandit_share=0, **settings))
     logits = torch.tensor(like, dtype=torch.float32).logit()
     heads = Heads(
         logits,
@@ -173,6 +173,16 @@ def test_an_aces_narrow_win_outweighs_a_little_q():
     assert policy.probabilities(Visit()).tolist() == [0, 1, 0]
 
 
+def test_the_bandits_estimates_are_averaged_in_as_liked_games():
+    policy = with_heads(GRID[:2], [0.6, 0.5], [0.6, 0.5])
+    policy.settings = replace(policy.settings, bandit_share=0.5)
+    policy.q_network.like_to_future.fill_(1)
+    for lead, served in ((0.06, [1, 0]), (0.14, [0, 1])):
+        values = torch.tensor([0.5, 0.5 + lead]), torch.zeros(2)
+        policy.bandit.value_and_bonus = lambda *_, values=values: values
+        assert policy.probabilities(Visit()) == pytest.approx(served, abs=0.001)
+
+
 def test_the_bandit_takes_over_in_a_long_visit_or_at_a_strange_site():
     policy = with_heads(GRID[:2], [0.9, 0.1], [0, 0])
     policy.bandit.value_and_bonus = lambda *_: (torch.tensor([0.1, 0.9]), torch.zeros(2))
@@ -218,4 +228,4 @@ def test_each_ablation_is_blind_to_just_what_it_names():
     for name, build in VARIANTS.items():
         ask = build(SPACES["arcade"][::8], 0).probabilities
         blind[name] = [np.array_equal(ask(visit), ask(other)) for other in others]
-    assert blind == {"dqn": [0, 0], "no warm-up": [1, 0], "no faces": [0, 1], "discount 0": [0, 0]}
+    assert blind == {name: [0, 0] for name in VARIANTS} | {"no warm-up": [1, 0], "no faces": [0, 1]}

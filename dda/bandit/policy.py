@@ -87,6 +87,11 @@ class Bandit:
         if visit.games[-1].reward and len(visit.games) <= s.site_games:
             self.site_prior = self.site_prior.lerp(self.infer(visit).belief, s.site_learning_rate)
 
+    def site_shift(self) -> float:
+        """The total variation between the site's prior and the shipped one, leaving junk aside."""
+        site, as_shipped = map(belief.without_junk, (self.site_prior, self.shipped_prior))
+        return float((site - as_shipped).abs().sum()) / 2
+
     def state(self) -> Arrays:
         return {"site_belief": self.site_prior.numpy()}
 

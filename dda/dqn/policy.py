@@ -2,9 +2,9 @@
 
 Q is nearly flat over how hard an ace is pressed, so a bonus settles that in favour of a narrow win.
 
-The Q-network knows short visits by ordinary visitors. The bandit, which is part of the model, takes
-over as far as it finds a visitor or a site unlike those, or as a visit grows long. It is also what
-learns on site.
+Q is averaged with the estimates of the bandit, which is part of the model, as their errors differ.
+The Q-network knows only short visits by ordinary visitors, so the bandit takes over as it finds a
+visitor or a site unlike those, or as a visit grows long. It is also what learns on site.
 """
 
 from dataclasses import dataclass
@@ -28,18 +28,19 @@ from invaders.dda.visit import Visit
 from invaders.game.arrays import Floats
 
 BANDIT = "bandit."  # the prefix of its arrays in the model
-SHORTLIST = 128  # the bandit is slow, so it values the best so many, and as many spread evenly
-Ramp = tuple[float, float]  # where the bandit's share starts to rise from 0, and where it is 1
+SHORTLIST = 96  # the bandit is slow, so it values the best so many, and as many spread evenly
+Ramp = tuple[float, float]  # where the bandit's share starts to rise, and where it is 1
 
 
 @dataclass(frozen=True)
 class Settings:
     temperature: float = 0.005  # a difficulty that is worth this much less is 1/e as likely
-    challenge: float = 1.25  # what a narrow win for an ace is worth on top of Q, in liked games
+    challenge: float = 2.4  # what a narrow win for an ace is worth on top of Q, in liked games
     myopic: bool = False  # leave the future out of Q, as a discount of 0 would
+    bandit_share: float = 0.3  # at least
     visit_games: Ramp = (10, 30)
     novelty: Ramp = (0.5, 0.9)  # the probability of a taste that was not trained on
-    site_shift: Ramp = (0.25, 0.5)  # the total variation between the site's prior and the shipped
+    site_shift: Ramp = (0.25, 0.5)
 
 
 class Dqn:
@@ -57,6 +58,7 @@ class Dqn:
         self._embeddings = self.q_network.difficulty_encoder(
             points_of(space, self._inputs.difficulty)
         )
+        self._site_shift = 0.0
         self._mask, self._variety = ActionMask(space), Variety(space)
 
     @torch.inference_mode()
@@ -66,12 +68,11 @@ class Dqn:
         worth = worth + self.settings.challenge * heads.challenge_logit.sigmoid()
         allowed = torch.from_numpy(self._mask.allowed(visit))
         worth = worth.masked_fill(~allowed, -torch.inf)
-        if share := self._bandit_share(visit, inferred):
-            among = _shortlist(worth, allowed)
-            value, bonus = self.bandit.value_and_bonus(visit, inferred, among)
-            in_liked_games = (1 + self.q_network.like_to_future) * (value + bonus)
-            blend = worth[among].lerp(in_liked_games, share)
-            worth = torch.full_like(worth, -torch.inf).index_put((among,), blend)
+        among = _shortlist(worth, allowed)
+        value, bonus = self.bandit.value_and_bonus(visit, inferred, among)
+        in_liked_games = (1 + self.q_network.like_to_future) * (value + bonus)
+        blend = worth[among].lerp(in_liked_games, self._bandit_share(visit, inferred))
+        worth = torch.full_like(worth, -torch.inf).index_put((among,), blend)
         return softmax(worth.double().numpy(), self.settings.temperature)
 
     @torch.inference_mode()
@@ -90,12 +91,14 @@ class Dqn:
 
     def learn(self, visit: Visit) -> None:
         self.bandit.learn(visit)
+        self._site_shift = self.bandit.site_shift()
 
     def state(self) -> Arrays:
         return self.bandit.state()
 
     def restore(self, state: Arrays) -> None:
         self.bandit.restore(state)
+        self._site_shift = self.bandit.site_shift()
 
     def _heads(self, visit: Visit) -> Heads:
         """Each is (space,)."""
@@ -116,14 +119,13 @@ class Dqn:
         return heads.like_logit[among].sigmoid().lerp(value.clamp(0, 1), share)
 
     def _bandit_share(self, visit: Visit, inferred: Inference) -> float:
-        s, bandit = self.settings, self.bandit
-        site, as_shipped = map(belief.without_junk, (bandit.site_prior, bandit.shipped_prior))
+        s = self.settings
         signs = (
             (len(visit.games), s.visit_games),
             (belief.novelty(belief.without_junk(inferred.belief)), s.novelty),
-            (float((site - as_shipped).abs().sum()) / 2, s.site_shift),
+            (self._site_shift, s.site_shift),
         )
-        return max(float(np.interp(sign, ramp, (0, 1))) for sign, ramp in signs)
+        return max(float(np.interp(sign, ramp, (s.bandit_share, 1))) for sign, ramp in signs)
 
 
 def _shortlist(worth: Tensor, allowed: Tensor) -> Tensor:

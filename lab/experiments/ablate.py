@@ -1,7 +1,7 @@
 """`experiment ablate`: what `dqn` loses without the warm-up, the faces, or the future.
 
 One network serves for all. It was trained on visits with and without the first two, and its head
-for this game's reward is exactly Q at a discount of 0.
+for this game's reward is exactly Q at a discount of 0. The last two rows are for what is added to Q.
 """
 
 import functools
@@ -38,6 +38,8 @@ VARIANTS: dict[str, Callable[[Space, int], Dqn]] = {
     "no warm-up": NoWarmUp,
     "no faces": NoFaces,
     "discount 0": functools.partial(Dqn, settings=Settings(myopic=True)),
+    "no bandit": functools.partial(Dqn, settings=Settings(bandit_share=0)),
+    "no bonus": functools.partial(Dqn, settings=Settings(challenge=0)),
 }
 
 
