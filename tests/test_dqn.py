@@ -169,8 +169,9 @@ def test_an_abandoned_games_log_is_set_aside():
 
 
 def test_an_aces_narrow_win_outweighs_a_little_q():
-    policy = with_heads(GRID[:3], [0.9, 0.8, 0.1], [0, 0, 0], challenge=[0.01, 0.3, 0.5])
+    policy = with_heads(GRID[:3], [0.9, 0.8, 0.1], [0, 0, 0], challenge=[0.01, 0.3, 0.3])
     assert policy.probabilities(Visit()).tolist() == [0, 1, 0]
+    assert policy.probabilities(Visit((Played(GRID[1], LOG),))).tolist() == [1, 0, 0]
 
 
 def test_the_bandits_estimates_are_averaged_in_as_liked_games():

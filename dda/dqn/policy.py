@@ -65,7 +65,9 @@ class Dqn:
     def probabilities(self, visit: Visit) -> Floats:
         heads, inferred = self._heads(visit), self.bandit.infer(visit)
         worth = heads.like_logit.sigmoid() if self.settings.myopic else heads.q
-        worth = worth + self.settings.challenge * heads.challenge_logit.sigmoid()
+        # Without the second factor, the bonus would serve an ace its one best game over and over.
+        challenge = heads.challenge_logit.sigmoid() * (1 - self._staleness(visit))
+        worth = worth + self.settings.challenge * challenge
         allowed = torch.from_numpy(self._mask.allowed(visit))
         worth = worth.masked_fill(~allowed, -torch.inf)
         among = _shortlist(worth, allowed)
@@ -108,9 +110,11 @@ class Dqn:
         finished = [game for game in visit.games if not game.abandoned][1 - MEMORY :]
         games = torch.from_numpy(observe_games(finished, self._inputs))
         state = self.q_network.states(arrival, games[None])[0, -1]
-        staleness = torch.from_numpy(self._variety.staleness(visit)).float()
-        heads: Heads = self.q_network(state, self._embeddings, staleness)
+        heads: Heads = self.q_network(state, self._embeddings, self._staleness(visit))
         return heads
+
+    def _staleness(self, visit: Visit) -> Tensor:
+        return torch.from_numpy(self._variety.staleness(visit)).float()
 
     def _like_rates(self, visit: Visit, heads: Heads, among: Tensor) -> Tensor:
         inferred = self.bandit.infer(visit)
