@@ -25,16 +25,13 @@ STATE = len(BASIC_LOG) + AXES
 
 @dataclass(frozen=True)
 class Settings:
-    """What the thesis leaves open. The discount is 0, as its Q-values settle at the rewards.
-
-    `invaders experiment tune dqn-classic` searches the learning rate and the decay of ε.
-    """
+    """What the thesis leaves open. The discount is 0, as its Q-values settle at the rewards."""
 
     width: int = 8
-    learning_rate: float = 0.001
+    learning_rate: float = 0.01
     weight_decay: float = 0.5
     gradient_steps: int = 10  # of Adam over the whole replay memory, after each game
-    epsilon_decay: float = 0.2  # ε falls by 1/e every `epsilon_decay` x sqrt(difficulties) games
+    epsilon_decay: float = 3  # ε falls by 1/e every `epsilon_decay` x sqrt(difficulties) games
     min_epsilon: float = 0.01
     initial_q: float = -2.0  # the Q-value of a difficulty that was never played
 

@@ -119,9 +119,9 @@ class PopulationGp(Stateless):
 
 @dataclass(frozen=True)
 class PlainSettings:
-    """`invaders experiment tune gp-plain` searches all but `signal_std`."""
+    """Set by hand. `invaders experiment tune gp-plain` tries others."""
 
-    length_scale: float = 0.7  # each parameter's range is 2 long
+    length_scale: float = 2.0  # each parameter's range is 2 long
     signal_std: float = 0.4
     noise_variance: float = 0.3  # of one answer
     ucb_weight: float = 1.0
