@@ -280,7 +280,7 @@ def tune(
     out: Out = None,
     as_json: o.Json = False,
 ) -> None:
-    """The search behind a director's default settings, with every point's score.
+    """Search a director's settings, with every point's score.
 
     Example: invaders experiment tune gp-plain
     """

@@ -208,12 +208,7 @@ def test_tune_finds_the_setting_that_players_like(cli, monkeypatch):
     assert {row["lives"]: row["liked"] for row in result["scores"]} == {3: 0, 4: 100, 5: 0}
 
 
-ON_EDGE = {"dqn-classic": pytest.mark.xfail(strict=True, reason="its best ε decay is the fastest")}
-
-
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=ON_EDGE.get(name, ())) for name in tune.TUNABLE]
-)
+@pytest.mark.parametrize("name", tune.TUNABLE)
 def test_each_default_lies_inside_the_grid_that_is_searched(name):
     defaults = tune.TUNABLE[name].settings()
     for setting, (values, bounds) in tune.TUNABLE[name].grid.items():

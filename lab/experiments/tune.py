@@ -1,4 +1,4 @@
-"""`experiment tune`: the searches behind the defaults that live in code, not in a model file."""
+"""`experiment tune`: searches over the settings that live in code, not in a model file."""
 
 import functools
 import math
@@ -48,7 +48,7 @@ TUNABLE = {
         classic.Settings,
         {
             "learning_rate": Axis((0.0001, 0.001, 0.01, 0.1)),
-            "epsilon_decay": Axis((0.2, 1, 3, 9)),
+            "epsilon_decay": Axis((0.3, 3, 9)),
         },
         (Round(6, 3), Round(18, 1)),
     ),
