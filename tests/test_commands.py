@@ -137,10 +137,11 @@ def test_adapt(cli):
 def test_newcomers_does_not_depend_on_the_cores(cli, own):
     options = (
         "newcomers",
+        "--bounds",
         "--space",
         "grid9",
         "--players",
-        60,
+        110,
         "--games",
         3,
         "--rivals",
@@ -150,7 +151,8 @@ def test_newcomers_does_not_depend_on_the_cores(cli, own):
     assert [row["director"] for row in result["newcomers"]] == [
         f"{OWN}:Nudge",
         "staircase",
-        "best fixed",
+        "best-fixed",
+        "best fixed in hindsight",
         "own best",
     ]
     assert plots() == {"newcomers"}
@@ -219,3 +221,9 @@ def test_the_actor_critic_example_beats_random():
 def test_the_flow_example_beats_a_steady_climb():
     steady, flow = map(int, re.findall(r"(\d+)%", run_example("flow_dungeon.py")))
     assert flow > steady + 10
+
+
+def test_ablate(cli):
+    rows = experiment(cli, "ablate", "--players", 4, "--games", 2)["ablations"]
+    gains = {row["director"]: row["first_gain"] for row in rows}
+    assert len(gains) == 6 and gains["dqn"] == gains["no faces"] == 0 != gains["no warm-up"]

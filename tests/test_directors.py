@@ -11,8 +11,9 @@ from invaders.dda.models import model_path, shipped, write_model
 from invaders.dda.spaces import RANGES
 from invaders.game import Difficulty
 from invaders.lab.checker import check_director
+from invaders.lab.experiments.adapt import true_like_rates
 from invaders.lab.experiments.site import before_and_after, junk_players
-from invaders.lab.visits import like_rates, play_visit
+from invaders.lab.visits import play_visit
 from invaders.personas import PERSONAS, Cohort, Player, population
 from invaders.personas.players import with_ability
 
@@ -81,12 +82,13 @@ def test_nonsense_is_never_drawn_from(nonsense):
 
 
 def settled_like_rate(name, player, space, games):
-    rates = dict(zip(space, like_rates(player, space, 150, [1]), strict=True))
+    measured, best = true_like_rates(player, space, 150, seed=1)
+    rates = dict(zip(space, measured, strict=True))
     served = [
         step.choice.difficulty
         for step in play_visit(make_director(name, space), player, games, [2], True)
     ]
-    return np.mean([rates[each] for each in served[-30:]]), max(rates.values())
+    return np.mean([rates[each] for each in served[-50:]]), best
 
 
 def test_the_classic_dqn_finds_what_a_persona_likes():

@@ -37,7 +37,8 @@ def train_network(
     rng = np.random.default_rng(seed)
     network = OutcomeNetwork(INPUTS)
     games = _sample_games(training, rng), _sample_games(held_out, np.random.default_rng(seed))
-    sampled = [draw_taste(rng, rng.random())[1] for _ in range(SAMPLED_TASTES)]
+    count = min(SAMPLED_TASTES, 2 * TASTES + steps)  # so that a short run is quick throughout
+    sampled = [draw_taste(rng, rng.random())[1] for _ in range(count)]
     losses = fit_classifier(network, sampled, *games, rng, steps // 4)
     losses += fit_outcomes(network, training, held_out, rng, steps)
     return weights_of(network) | INPUTS.as_arrays(), losses
