@@ -41,7 +41,7 @@ def step(s: State, keys: int) -> None:
         return
     _count_tick(s, keys)
     steer_ship(s, keys)
-    if s.difficulty.pickups:
+    if s.pickup | s.rapid:
         move_pickup(s)
     _play_round(s)
     if s.metrics.game_ticks == s.difficulty.time_limit and not s.over:
@@ -168,7 +168,9 @@ def _shot_hits(s: State, x: int, y: int) -> bool:
 
 @inlined
 def _move_bombs(s: State) -> None:
-    for bomb in range(s.bombs - 1, -1, -1):  # backwards, as removal moves the last bomb here
+    bomb = s.bombs
+    while bomb > 0:  # backwards, as removal moves the last bomb here
+        bomb -= 1
         s.bomb_y[bomb] += s.difficulty.enemy_bullet_speed
         x, y = s.bomb_x[bomb], s.bomb_y[bomb]
         if y >= f.HEIGHT or _chip_cover(s, x, y, False) or _bomb_meets_shot(s, x, y):

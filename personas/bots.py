@@ -135,7 +135,7 @@ def _attack(s: State, mind: Mind) -> int:
     if mind.rest:
         mind.rest -= 1
         return _towards(s, mind.goal)
-    if mind.column == GONE or not s.aliens[mind.column]:
+    if mind.column < 0 or not s.aliens[mind.column]:
         spread = 2 * mind.aim_error + 1
         mind.miss = (roll(mind, spread) + roll(mind, spread) - spread + 1) // AIM_UNIT
         _pick_target(s, mind)
