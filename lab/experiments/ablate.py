@@ -1,7 +1,7 @@
 """`experiment ablate`: what `dqn` loses without the warm-up, the faces, or the future.
 
 One network serves for all. It was trained on visits with and without the first two, and its head
-for this game's reward is exactly Q at a discount of 0. The last two rows are for what is added to Q.
+for this game's reward is exactly Q at a discount of 0. Two more rows drop what is added to Q.
 """
 
 import functools
