@@ -16,6 +16,7 @@ from invaders.dda.dqn.policy import Dqn, Settings
 from invaders.dda.features import Inputs, difficulty_features
 from invaders.dda.layers import load_weights
 from invaders.dda.models import shipped, write_model
+from invaders.dda.variety import Variety
 from invaders.game import Difficulty, Metrics
 from invaders.game.moods import MOODS
 from invaders.lab.experiments.ablate import VARIANTS
@@ -23,7 +24,7 @@ from invaders.lab.training import dqn as training
 from invaders.lab.training import rollouts, tables
 from invaders.lab.training.rollouts import Rollout, roll_out
 from invaders.personas import PERSONAS, Player
-from invaders.personas.enjoyment import Enjoyment
+from invaders.personas.enjoyment import Enjoyment, staleness
 
 INPUTS = Inputs()
 LOG = PERSONAS["safe"].play(Difficulty(), 0)
@@ -69,8 +70,8 @@ def test_q_learning_finds_the_values_of_a_world_with_two_games(monkeypatch):
 
 
 class PrefersLives(QNetwork):
-    def forward(self, states, difficulties, staleness):
-        lives = torch.tensor(LIVES, dtype=torch.float32).expand_as(staleness)
+    def forward(self, states, difficulties, stale):
+        lives = torch.tensor(LIVES, dtype=torch.float32).expand_as(stale)
         return Heads(0 * lives, 0 * lives, 0 * lives, lives)
 
 
@@ -230,3 +231,12 @@ def test_each_ablation_is_blind_to_just_what_it_names():
         ask = build(SPACES["arcade"][::8], 0).probabilities
         blind[name] = [np.array_equal(ask(visit), ask(other)) for other in others]
     assert blind == {name: [0, 0] for name in VARIANTS} | {"no warm-up": [1, 0], "no faces": [0, 1]}
+
+
+def test_it_is_served_the_staleness_that_it_was_trained_on():
+    space = SPACES["arcade"][:40]
+    visit = Visit(tuple(Played(space[n], LOG) for n in (3, 7, 12)))
+    same_shape = np.array([each.formation == space[12].formation for each in space], float)
+    trained = staleness(same_shape, np.isin(range(40), (3, 7, 12)))
+    assert Variety(space).staleness(visit).tolist() == trained.tolist()
+    assert set(trained) == {0, 0.5, 1}

@@ -63,10 +63,11 @@ class Dqn:
 
     @torch.inference_mode()
     def probabilities(self, visit: Visit) -> Floats:
-        heads, inferred = self._heads(visit), self.bandit.infer(visit)
+        staleness = self._staleness(visit)
+        heads, inferred = self._heads(visit, staleness), self.bandit.infer(visit)
         worth = heads.like_logit.sigmoid() if self.settings.myopic else heads.q
         # Without the second factor, the bonus would serve an ace its one best game over and over.
-        challenge = heads.challenge_logit.sigmoid() * (1 - self._staleness(visit))
+        challenge = heads.challenge_logit.sigmoid() * (1 - staleness)
         worth = worth + self.settings.challenge * challenge
         allowed = torch.from_numpy(self._mask.allowed(visit))
         worth = worth.masked_fill(~allowed, -torch.inf)
@@ -80,7 +81,7 @@ class Dqn:
     @torch.inference_mode()
     def expectation(self, visit: Visit, index: int) -> Expectation:
         among = torch.tensor([index])
-        heads = self._heads(visit)
+        heads = self._heads(visit, self._staleness(visit))
         return Expectation(
             float(heads.win_logit[index].sigmoid()), float(self._like_rates(visit, heads, among))
         )
@@ -89,7 +90,8 @@ class Dqn:
     def q_values(self, visit: Visit) -> Floats:
         """Q at a discount of 0, from -1 to 1, as the plots compare it across directors."""
         everything = torch.arange(len(self._embeddings))
-        return (2 * self._like_rates(visit, self._heads(visit), everything) - 1).double().numpy()
+        heads = self._heads(visit, self._staleness(visit))
+        return (2 * self._like_rates(visit, heads, everything) - 1).double().numpy()
 
     def learn(self, visit: Visit) -> None:
         self.bandit.learn(visit)
@@ -102,7 +104,7 @@ class Dqn:
         self.bandit.restore(state)
         self._site_shift = self.bandit.site_shift()
 
-    def _heads(self, visit: Visit) -> Heads:
+    def _heads(self, visit: Visit, staleness: Tensor) -> Heads:
         """Each is (space,)."""
         arrival = torch.from_numpy(observe_arrivals([visit], self._inputs))
         # An abandoned game's log says nothing of the player. Training's last choice follows
@@ -110,7 +112,7 @@ class Dqn:
         finished = [game for game in visit.games if not game.abandoned][1 - MEMORY :]
         games = torch.from_numpy(observe_games(finished, self._inputs))
         state = self.q_network.states(arrival, games[None])[0, -1]
-        heads: Heads = self.q_network(state, self._embeddings, self._staleness(visit))
+        heads: Heads = self.q_network(state, self._embeddings, staleness)
         return heads
 
     def _staleness(self, visit: Visit) -> Tensor:
